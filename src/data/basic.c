@@ -1,0 +1,26 @@
+#include "data/basic.h"
+
+#define DENSE_LAYOUT(bytes, type_signature)                             \
+    {                                                                   \
+        .size = (bytes), .extent = (ptrdiff_t)(bytes), .span = (bytes), \
+        .signature = (type_signature), .dense = true                    \
+    }
+
+#define LAYOUT_ENTRY(name, c_type, ...) \
+    [CONVENE_##name] = DENSE_LAYOUT(    \
+        sizeof(c_type), CONVENE_##name == CONVENE_BYTE ? SIGNATURE_ANY : CONVENE_##name),
+const struct layout basic_layouts[BASIC_TYPE_END] = {FOR_EACH_BASIC_TYPE(LAYOUT_ENTRY, )};
+
+struct layout sized_layout(size_t size)
+{
+    /* Elements of different sizes disagree, and none agrees with a basic type. */
+    return (struct layout)DENSE_LAYOUT(size, (uint32_t)size | UINT32_C(1) << 31);
+}
+
+const char *signature_name(uint32_t signature)
+{
+#define NAME_ENTRY(name, ...) [CONVENE_##name] = #name,
+    static const char *const names[] = {[SIGNATURE_ANY] = "BYTE",
+                                        FOR_EACH_BASIC_TYPE(NAME_ENTRY, )};
+    return signature < BASIC_TYPE_END ? names[signature] : "a user-defined type";
+}

@@ -1,0 +1,28 @@
+#include "data/copy.h"
+
+#include <stdint.h>
+
+/* The first and last lines are copied apart, so that the loop stores whole, aligned cache lines. */
+#define DEFINE_COPY(isa, attribute, width)                                                     \
+    typedef char vector_##isa __attribute__((vector_size(width), aligned(1), may_alias));      \
+    attribute static ALWAYS_INLINE void copy_line_##isa(char *to, const char *from)            \
+    {                                                                                          \
+        _Pragma("GCC unroll 4") for (size_t at = 0; at < CACHE_LINE; at += (width)) *          \
+            (vector_##isa *)(to + at) = *(const vector_##isa *)(from + at);                    \
+    }                                                                                          \
+    attribute static void copy_##isa(char *to, const char *from, size_t bytes)                 \
+    {                                                                                          \
+        if (bytes <= CACHE_LINE) {                                                             \
+            copy_both_ends(to, from, bytes, CACHE_LINE / 2);                                   \
+            return;                                                                            \
+        }                                                                                      \
+        size_t last = bytes - CACHE_LINE;                                                      \
+        copy_line_##isa(to, from);                                                             \
+        for (size_t at = CACHE_LINE - (uintptr_t)to % CACHE_LINE; at < last; at += CACHE_LINE) \
+            copy_line_##isa(to + at, from + at);                                               \
+        copy_line_##isa(to + last, from + last);                                               \
+    }
+FOR_EACH_ISA(DEFINE_COPY) // NOLINT(bugprone-macro-parentheses)
+
+#define COPY_ENTRY(isa, attribute, width) copy_##isa,
+void (*const copy_kernels[ISA_COUNT])(char *, const char *, size_t) = {FOR_EACH_ISA(COPY_ENTRY)};

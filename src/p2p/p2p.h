@@ -1,0 +1,68 @@
+/* Sends, receives and probes, as the native API and the MPI bindings start them. */
+#ifndef CONVENE_P2P_P2P_H
+#define CONVENE_P2P_P2P_H
+
+#include "data/view.h"
+#include "p2p/match.h"
+#include "request/operation.h"
+
+/* Whom a message goes to or comes from. A receive may use CONVENE_ANY_SOURCE and CONVENE_ANY_TAG.
+ */
+struct address {
+    int peer; /* as numbered in the team */
+    int tag;
+    int lane; /* below TEAM_LANES */
+};
+
+/* What a receive or probe learns. */
+struct arrival {
+    int source; /* as numbered in the team */
+    int tag;
+    size_t bytes; /* as sent, even if the receive was too small */
+};
+
+enum send_mode {
+    SEND_STANDARD,   /* buffered if it is small, or goes to the sender itself */
+    SEND_SYNCHRONOUS /* completes only once it is matched */
+};
+
+struct send {
+    struct operation operation;
+    struct transfer *transfer;
+};
+
+struct receive {
+    struct operation operation;
+    struct view buffer;
+    struct arrival arrival; /* valid once done, unless cancelled or stranded */
+    struct transfer *transfer;
+    struct match_entry entry;
+};
+
+/* A message that has arrived and has no receive yet. */
+struct message;
+
+/* Neither waits; complete `operation`, which may be done at once. A receive fails with
+ * CONVENE_ERR_TRUNCATED after filling its buffer, or with CONVENE_ERR_MISMATCH if types differ. */
+void send_start(struct convene_comm *comm, struct send *send, struct view data, struct address to,
+                enum send_mode mode);
+void receive_start(struct convene_comm *comm, struct receive *receive, struct view buffer,
+                   struct address from);
+
+/* Start and wait. `arrival` may be NULL. */
+int send_run(struct convene_comm *comm, struct view data, struct address to, enum send_mode mode);
+int receive_run(struct convene_comm *comm, struct view buffer, struct address from,
+                struct arrival *arrival);
+
+/* The message that a receive would get, or NULL. It is valid until the rank next waits or exits. */
+struct message *probe_now(struct convene_comm *comm, struct address from);
+int probe_wait(struct convene_comm *comm, struct address from, struct message **message);
+
+struct arrival message_arrival(const struct message *message);
+
+/* Hides a probed message from all matching, until message_receive() consumes it. */
+void message_claim(struct convene_comm *comm, struct message *message);
+void message_receive(struct convene_comm *comm, struct receive *receive, struct view buffer,
+                     struct message *message);
+
+#endif

@@ -1,0 +1,85 @@
+/* Something that a rank has started and must complete: a collective, a send or a receive.
+ *
+ * An operation lies in its caller's memory (the stack, for a blocking call), and stays in place
+ * with its buffers, layouts and communicator until it is done. Then it may be started again. */
+#ifndef CONVENE_REQUEST_OPERATION_H
+#define CONVENE_REQUEST_OPERATION_H
+
+#include "request/wait.h"
+#include "team/team.h"
+
+struct operation;
+
+struct operation_kind {
+    /* Takes it as far as it can go without waiting. */
+    void (*step)(struct operation *operation);
+    /* Whether the ranks that could complete it have all gone. May be NULL. */
+    bool (*is_stranded)(struct operation *operation);
+    /* Finishes it, as cancelled, unless a peer has taken it up. May be NULL. */
+    void (*cancel)(struct operation *operation);
+};
+
+struct operation {
+    const struct operation_kind *kind;
+    struct convene_comm *comm;
+    int peer; /* the member that a send or receive names; negative if there is none */
+    bool done;
+    bool cancelled;
+    int error;
+    char *message; /* explains `error`, until operation_result() takes it */
+};
+
+static inline void operation_begin(struct operation *operation, const struct operation_kind *kind,
+                                   struct convene_comm *comm, int peer)
+{
+    *operation = (struct operation){.kind = kind, .comm = comm, .peer = peer};
+}
+
+/* An `error` is explained by this thread's message. */
+static inline void operation_finish(struct operation *operation, int error)
+{
+    operation->done = true;
+    operation->error = error;
+    if (unlikely(error))
+        operation->message = error_take();
+}
+
+/* Returns a finished operation's error, and makes its explanation this thread's message. Call it
+ * once for each start. */
+static inline int operation_result(struct operation *operation)
+{
+    if (likely(!operation->error))
+        return CONVENE_OK;
+    char *message = operation->message;
+    operation->message = NULL;
+    return error_restore(operation->error, message);
+}
+
+/* Steps it and says whether it is done. Receives also need rank_progress(). */
+static inline bool operation_test(struct operation *operation)
+{
+    if (!operation->done)
+        operation->kind->step(operation);
+    return operation->done;
+}
+
+/* Withdraws it if that is still possible, and then `cancelled` is set. */
+static inline void operation_cancel(struct operation *operation)
+{
+    if (!operation->done && operation->kind->cancel)
+        operation->kind->cancel(operation);
+}
+
+/* If the ranks that it needs have gone, finishes it with CONVENE_ERR_RANK_LEFT. Says whether it is
+ * done. Waiting does this by itself; until then a program may still mean to cancel. */
+bool operation_give_up_if_stranded(struct operation *operation);
+
+/* Waits until it is done. */
+void operation_wait(struct operation *operation);
+
+/* Waits until one is done, and returns its index. `at` gives the operation at an index, or NULL for
+ * one to skip; at least one is not NULL. */
+size_t operation_wait_any(struct rank *rank, size_t count,
+                          struct operation *(*at)(void *set, size_t index), void *set);
+
+#endif

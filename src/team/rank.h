@@ -1,0 +1,79 @@
+/* A job is a set of ranks that started together; its teams are drawn from them. */
+#ifndef CONVENE_TEAM_RANK_H
+#define CONVENE_TEAM_RANK_H
+
+#include <pthread.h>
+
+#include "os/error.h"
+#include "os/list.h"
+#include "sync/bell.h"
+#include "sync/flag.h"
+
+struct job {
+    int size;
+    bool crowded;     /* more ranks than processors */
+    bool early_leave; /* a rank may leave a collective once its own part is done, as MPI allows */
+    struct rank *ranks;
+    struct bell *bells;
+    struct mailbox *mailboxes;
+    struct team *world;
+    _Alignas(CACHE_LINE) _Atomic uint64_t teams_created;
+    _Atomic int references;
+    flag ranks_left;
+};
+
+/* Background work, advanced whenever its rank waits or polls for anything. */
+struct task {
+    struct list link;
+    /* Never waits, and says whether it got anywhere. It may remove its own task, but no other. */
+    bool (*advance)(struct task *task);
+};
+
+/* The public function that a rank is in. */
+struct call {
+    const char *name;
+    const void *site; /* its return address */
+};
+
+struct rank {
+    /* Read by other ranks, and all but constant. */
+    struct job *job;
+    int id;
+    struct sleepers sleeper;
+    struct mailbox *mailbox;
+    _Atomic bool left;
+    _Atomic int awaited; /* while it sleeps: whose departure it must hear of; see struct wait */
+
+    /* The rank's own. If `threaded`, they are guarded by `lock`, as is all that the rank owns. */
+    _Alignas(CACHE_LINE) struct call call;
+    bool threaded; /* several threads may call at once; set by the rank before they do */
+    struct list tasks;
+    struct list comms;
+    struct list requests; /* native ones that are not yet completed */
+    pthread_mutex_t lock; /* held between rank_enter() and rank_exit(), except while waiting */
+};
+
+/* Every public call that touches a rank's state lies between these two. They do not nest. */
+static inline void rank_enter(struct rank *rank, struct call call)
+{
+    if (unlikely(rank->threaded))
+        pthread_mutex_lock(&rank->lock);
+    rank->call = call;
+}
+
+static inline void rank_exit(struct rank *rank)
+{
+    if (unlikely(rank->threaded))
+        pthread_mutex_unlock(&rank->lock);
+}
+
+/* Expands in the public function itself. */
+#define THIS_CALL ((struct call){__func__, __builtin_return_address(0)})
+
+/* Call after raising a flag that `rank` may be waiting for. */
+static inline void rank_wake(const struct rank *rank)
+{
+    bell_ring(rank->sleeper);
+}
+
+#endif

@@ -1,0 +1,119 @@
+/* A team is the state that a communicator's ranks share; a convene_comm is one rank's part of it.
+ *
+ * A team lives until its last member lets go, so a rank may free its communicator while others are
+ * still inside a call. Its collectives are numbered from 1, and each is called a round. */
+#ifndef CONVENE_TEAM_TEAM_H
+#define CONVENE_TEAM_TEAM_H
+
+#include "team/rank.h"
+
+/* Messages on different lanes of a team never match. Users' messages take lane 0. */
+enum { TEAM_LANES = 8 };
+
+/* Some consecutive members of a team. */
+struct range {
+    int first, count;
+};
+
+/* Only its rank touches it. */
+struct convene_comm {
+    _Alignas(CACHE_LINE) struct team *team;
+    struct rank *rank;
+    int index;           /* its number in the team */
+    int size;            /* of the team */
+    struct range peers;  /* the whole team or, in an intercommunicator, the other group */
+    uint64_t started;    /* rounds */
+    uint64_t posted;     /* rounds; behind `started` while the ring is full */
+    struct ring *ring;   /* the team's, once this rank has seen it */
+    int retired[2];      /* rounds finished in each half of the ring */
+    int references;      /* the handle, and each operation that is pending on it */
+    bool freed;          /* the handle is gone */
+    struct list link;    /* in rank->comms */
+    struct list pending; /* nonblocking collectives, oldest first */
+    struct task task;    /* advances them */
+    struct team *parent; /* the team that it was split from, kept alive; or NULL */
+    int parent_index;
+};
+
+struct member {
+    struct rank *rank;
+    _Atomic bool gone; /* it starts nothing more in this team */
+};
+
+/* Why a team's later rounds fail. */
+struct closure {
+    int error;
+    int culprit;   /* the member that left, or -1 */
+    char *message; /* from malloc; NULL for a departure */
+};
+
+#define TEAM_OPEN UINT64_MAX
+#define TEAM_CLOSING (UINT64_MAX - 1)
+
+struct team {
+    struct job *job;
+    int size;
+    bool counted;     /* arrivals go through a counter; otherwise every rank reads every slot */
+    uint64_t context; /* unique in the job, and a multiple of TEAM_LANES */
+    struct member *members;
+    struct convene_comm *comms;
+    struct sleepers *sleepers; /* the members, by bell */
+    int sleeper_count;
+    struct ring *_Atomic ring; /* made by the first collective, so that an idle team is small */
+    flag last_round;           /* TEAM_OPEN, TEAM_CLOSING, or the last round that can complete */
+    _Atomic int gone_count;
+
+    _Alignas(CACHE_LINE) _Atomic int references;
+    pthread_mutex_t closure_lock;
+    struct closure closure;
+    int *_Atomic by_rank_id; /* members sorted for team_index_of(), made on first use */
+};
+
+/* A team of the job's ranks `ids`, in that order; NULL `ids` means 0 to size - 1. If `first_group`
+ * is not 0, that many members form one side of an intercommunicator and the rest the other. Any
+ * thread may create it, and each member must then adopt its communicator. NULL without memory. */
+struct team *team_create(struct job *job, int size, const int *ids, int first_group);
+
+/* Frees a team that no member has adopted. */
+void team_discard(struct team *team);
+
+/* Gives the member its communicator, with one reference. Called by that member. */
+struct convene_comm *team_adopt(struct team *team, int index);
+
+static inline void comm_retain(struct convene_comm *comm)
+{
+    comm->references++;
+}
+
+/* With the last reference the rank departs from the team. */
+void comm_release(struct convene_comm *comm);
+
+/* Says that the rank starts nothing more here, and releases with an error those who wait for it. */
+void comm_depart(struct convene_comm *comm);
+
+void team_retain(struct team *team);
+void team_release(struct team *team);
+
+static inline bool comm_is_inter(const struct convene_comm *comm)
+{
+    return comm->peers.count != comm->size;
+}
+
+/* The member that is the job's rank `id`, or -1. */
+int team_index_of(struct team *team, int id);
+
+/* Call after raising a flag that any member may be waiting for. */
+static inline void team_wake(const struct team *team)
+{
+    for (int i = 0; i < team->sleeper_count; i++)
+        bell_ring(team->sleepers[i]);
+}
+
+/* Fails every round that some member has not yet posted, now and later, with `error` and this
+ * thread's message. Any thread may call it at any time. Rounds that all have posted complete. */
+void team_interrupt(struct team *team, int error);
+
+/* Sets this thread's message to why the team is closed, and returns the error. */
+COLD int team_closure_error(struct team *team);
+
+#endif
