@@ -14,6 +14,27 @@ enum {
     SIGNATURE_MIXED = 1 /* in a layout only: it depends on the length, so ask layout_signature() */
 };
 
+/* A sequence of basic types, hashed so that digests can be joined; see layout_signature.c. */
+struct digest {
+    uint32_t hash, power;
+    uint32_t signature; /* SIGNATURE_MIXED if the types differ */
+};
+
+/* Some of an element's data: `count` pieces of `length` bytes each, `stride` apart. */
+struct layout_step {
+    ptrdiff_t offset, stride;
+    size_t count, length;
+    size_t start;               /* the element's bytes of data before this step */
+    const struct layout *inner; /* how each piece is laid out; NULL if it is one run of bytes */
+};
+
+/* Some of an element's types: those of a row of `layout`, up to the next term's start. */
+struct layout_term {
+    const struct layout *layout;
+    size_t start;
+    struct digest before;
+};
+
 struct layout {
     size_t size;      /* the bytes of data in one element */
     ptrdiff_t extent; /* from one element to the next */
@@ -21,7 +42,29 @@ struct layout {
     size_t span;      /* from the lowest byte of data to just past the highest */
     uint32_t signature;
     bool dense; /* any number of elements are one run of bytes, in order, starting at offset 0 */
+
+    /* The rest is zero in the layout of a basic type. Steps say where the data lies and terms what
+     * it is; they are kept apart because neighbours merge for different reasons in each. */
+    uint16_t depth; /* how many levels of `inner` lie below the steps */
+    size_t step_count, term_count;
+    struct layout_step *steps;
+    struct layout_term *terms;
+    struct digest digest; /* of one whole element */
 };
+
+/* Bounds the stack that a copy needs. */
+enum { LAYOUT_MAX_DEPTH = 4096 };
+
+/* Starts an empty layout in the caller's arrays. Each layout_append() may take one step, and one
+ * term unless it repeats the part before. */
+struct layout layout_begin(struct layout_step *steps, struct layout_term *terms);
+
+/* Adds `count` elements of `part`, `stride` apart, from `offset` on. `part` must outlive the layout
+ * and nest less than LAYOUT_MAX_DEPTH deep. Fails if a size or offset would overflow ptrdiff_t. */
+bool layout_append(struct layout *layout, const struct layout *part, ptrdiff_t offset, size_t count,
+                   ptrdiff_t stride);
+
+void layout_finish(struct layout *layout, ptrdiff_t extent);
 
 /* The signature of the first `bytes` of data in a row of elements. */
 uint32_t layout_signature(const struct layout *layout, size_t bytes);
