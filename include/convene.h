@@ -37,6 +37,9 @@ const char *convene_error_message(void);
 /* A fixed phrase for an error code. */
 const char *convene_error_name(int code);
 
+/* For libraries built on convene: sets the calling thread's message, and returns `code`. */
+int convene_set_error(int code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Types */
 
 typedef uint64_t convene_type;

@@ -39,7 +39,7 @@ int error_restore(int code, char *message)
     return code;
 }
 
-void error_set(int code, const char *format, ...)
+int convene_set_error(int code, const char *format, ...)
 {
     char *message;
     va_list arguments;
@@ -47,7 +47,7 @@ void error_set(int code, const char *format, ...)
     if (vasprintf(&message, format, arguments) < 0)
         message = NULL;
     va_end(arguments);
-    error_restore(code, message);
+    return error_restore(code, message);
 }
 
 const char *convene_error_message(void)

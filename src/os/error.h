@@ -6,12 +6,9 @@
 
 #include "os/compiler.h"
 
-/* Makes the text this thread's message. The current message may be among the arguments. */
-COLD void error_set(int code, const char *format, ...) PRINTF_LIKE(2, 3);
-
 /* Sets the message and gives `code`, as in `return fail(CONVENE_ERR_ARGUMENT, "...")`. A macro, so
- * that compilers and analysers see what is returned. */
-#define fail(code, ...) (error_set(code, __VA_ARGS__), (code))
+ * that compilers and analysers see what is returned. The current message may be an argument. */
+#define fail(code, ...) (convene_set_error(code, __VA_ARGS__), (code))
 
 /* Moves this thread's message to the caller, who frees or restores it. NULL if memory ran out. */
 char *error_take(void);
