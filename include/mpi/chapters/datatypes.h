@@ -1,0 +1,5 @@
+/* Derived datatypes and packing. */
+#ifndef CONVENE_CHAPTERS_DATATYPES_H
+#define CONVENE_CHAPTERS_DATATYPES_H
+
+#endif

@@ -1,0 +1,49 @@
+/* The way into and out of every MPI function. */
+#ifndef CONVENE_MPI_CALL_H
+#define CONVENE_MPI_CALL_H
+
+#include "mpi/rank.h"
+
+/* When a function may be called. */
+enum call_time { WHILE_RUNNING, AT_ANY_TIME };
+
+/* Deals with all but a running rank's ordinary call. Fails if the call may not go on; then the
+ * error has been raised. */
+COLD int mpi_enter_slowly(struct call call, enum call_time time);
+COLD int mpi_exit_slowly(struct mpi_rank *self, const char *function, int error);
+
+static ALWAYS_INLINE int mpi_enter(struct call call, enum call_time time)
+{
+    struct mpi_rank *self = mpi_thread.rank;
+    mpi_thread.blamed = NULL;
+    /* Relaxed: a program orders its own threads' calls after MPI_Init. */
+    enum mpi_phase phase = atomic_load_explicit(&self->phase, memory_order_relaxed);
+    if (unlikely(phase != MPI_PHASE_RUNNING || mpi_thread.in_operator))
+        return mpi_enter_slowly(call, time);
+    rank_enter(self->core, call);
+    return MPI_SUCCESS;
+}
+
+/* Raises `error`, if any, and returns it. */
+static ALWAYS_INLINE int mpi_exit(struct mpi_rank *self, const char *function, int error)
+{
+    if (unlikely(error || mpi_thread.in_operator))
+        return mpi_exit_slowly(self, function, error);
+    rank_exit(self->core);
+    return MPI_SUCCESS;
+}
+
+/* Calls the handler of `object` (NULL for MPI_COMM_SELF). The thread is outside its rank. */
+COLD void mpi_raise(struct mpi_rank *self, const struct mpi_object *object, const char *function,
+                    int error);
+
+/* A call that is set aside while the program's own function runs, since that may call MPI. */
+struct suspended_call {
+    struct call call;
+    const struct mpi_object *blamed;
+};
+
+struct suspended_call mpi_suspend(struct mpi_rank *self);
+void mpi_resume(struct mpi_rank *self, struct suspended_call suspended);
+
+#endif

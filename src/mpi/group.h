@@ -1,0 +1,28 @@
+/* Groups: lists of a job's ranks. */
+#ifndef CONVENE_MPI_GROUP_H
+#define CONVENE_MPI_GROUP_H
+
+#include "mpi/rank.h"
+
+struct mpi_group {
+    int size;
+    int rank;  /* this rank's place in it, or MPI_UNDEFINED */
+    int ids[]; /* as numbered in the job */
+};
+
+/* It lasts only as long as its handle. */
+int mpi_group_find(struct mpi_rank *self, MPI_Group handle, const struct mpi_group **group);
+
+/* Hands the program a group of some of a team's members. */
+int mpi_group_publish(struct mpi_rank *self, const struct team *team, struct range members,
+                      MPI_Group *handle);
+
+/* MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL. */
+int mpi_groups_compare(struct mpi_rank *self, const struct mpi_group *first,
+                       const struct mpi_group *second, int *result);
+
+/* A group of some of a team's members, from malloc. */
+int mpi_group_of(struct mpi_rank *self, const struct team *team, struct range members,
+                 struct mpi_group **group);
+
+#endif

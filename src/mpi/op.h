@@ -1,0 +1,21 @@
+/* Reduction operators. */
+#ifndef CONVENE_MPI_OP_H
+#define CONVENE_MPI_OP_H
+
+#include "data/reducer.h"
+#include "mpi/rank.h"
+
+/* OPERATOR_NONE for anything but a predefined operator that reduces. */
+static inline enum builtin_operator mpi_builtin_operator(MPI_Op op)
+{
+    static const uint8_t by_handle[] = {
+        [0x01] = OPERATOR_SUM,  [0x02] = OPERATOR_MIN,    [0x03] = OPERATOR_MAX,
+        [0x04] = OPERATOR_PROD, [0x08] = OPERATOR_BAND,   [0x09] = OPERATOR_BOR,
+        [0x0a] = OPERATOR_BXOR, [0x10] = OPERATOR_LAND,   [0x11] = OPERATOR_LOR,
+        [0x12] = OPERATOR_LXOR, [0x18] = OPERATOR_MINLOC, [0x19] = OPERATOR_MAXLOC,
+    };
+    uintptr_t index = (uintptr_t)op - (uintptr_t)MPI_OP_NULL;
+    return index < array_length(by_handle) ? by_handle[index] : OPERATOR_NONE;
+}
+
+#endif

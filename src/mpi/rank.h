@@ -1,0 +1,73 @@
+/* A rank's MPI state, and which rank the calling thread is. */
+#ifndef CONVENE_MPI_RANK_H
+#define CONVENE_MPI_RANK_H
+
+#include "mpi/info.h"
+#include "mpi/object.h"
+#include "mpi/world.h"
+
+struct mpi_comm {
+    struct convene_comm *core;
+    int rank, size;     /* in its own group */
+    int first;          /* the member of the team that is rank 0 of its own group */
+    struct range peers; /* the members that it sends to: its own group, or the remote one */
+    int references;     /* the handle, and each request and claimed message */
+    struct mpi_object object;
+    struct mpi_info hints;
+    struct topology *topology;
+    struct send_buffer *send_buffer;
+};
+
+/* Only the rank's threads touch it, between rank_enter() and rank_exit(). */
+struct mpi_rank {
+    _Alignas(CACHE_LINE) _Atomic enum mpi_phase phase;
+    struct rank *core;
+    struct handle_table handles;
+    struct mpi_request *spare_requests;
+    struct mpi_comm comm_world, comm_self;
+
+    struct mpi_world *world;
+    int thread_level;
+    pthread_t main_thread;
+    bool awaits_init; /* MPI is running, and the program may yet call MPI_Init */
+    bool has_left;
+    struct list orphans; /* requests that are still active but have no handle */
+    struct task reaper;  /* frees them */
+    struct send_buffer *send_buffer;
+    struct error_codes *error_codes;
+    struct mpi_info environment; /* MPI_INFO_ENV; filled on first use */
+    struct rank_types *types;
+    struct list windows;
+};
+
+struct mpi_thread {
+    /* Never NULL: a thread that is not bound has a stand-in, which is not running. */
+    struct mpi_rank *rank;
+    /* Whose handler hears of this call's error; NULL for that of MPI_COMM_SELF. */
+    const struct mpi_object *blamed;
+    /* It is in a user's operator, so it has entered its rank already. */
+    bool in_operator;
+};
+
+extern _Thread_local struct mpi_thread mpi_thread __attribute__((tls_model("initial-exec")));
+
+/* The calling thread's rank, in whatever phase. */
+struct mpi_rank *mpi_thread_self(void);
+
+/* Sends this call's error, if any, to the object's handler. The object must outlive the call. */
+static inline void mpi_blame(const struct mpi_object *object)
+{
+    mpi_thread.blamed = object;
+}
+
+/* The same for an object that the call is about to free. */
+COLD void mpi_blame_departing(const struct mpi_object *object);
+
+/* Ends the job through its world's hook. */
+COLD _Noreturn void mpi_end_job(struct mpi_rank *self, int status, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* Whether this process is the child of a fork, where the other ranks do not exist. */
+bool mpi_is_forked(void);
+
+#endif

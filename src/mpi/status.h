@@ -1,0 +1,36 @@
+/* What an MPI_Status holds beyond its public fields. */
+#ifndef CONVENE_MPI_STATUS_H
+#define CONVENE_MPI_STATUS_H
+
+#include <mpi.h>
+
+#include <stdbool.h>
+#include <string.h>
+
+/* Indexes into MPI_internal. The count of bytes takes two. */
+enum { STATUS_BYTES = 0, STATUS_CANCELLED = 2 };
+
+static inline size_t status_bytes(const MPI_Status *status)
+{
+    size_t bytes;
+    memcpy(&bytes, &status->MPI_internal[STATUS_BYTES], sizeof bytes);
+    return bytes;
+}
+
+static inline void status_set_bytes(MPI_Status *status, size_t bytes)
+{
+    memcpy(&status->MPI_internal[STATUS_BYTES], &bytes, sizeof bytes);
+}
+
+/* Leaves MPI_ERROR alone, as the standard asks. `status` may be MPI_STATUS_IGNORE. */
+static inline void status_fill(MPI_Status *status, int source, int tag, size_t bytes)
+{
+    if (status == MPI_STATUS_IGNORE)
+        return;
+    status->MPI_SOURCE = source;
+    status->MPI_TAG = tag;
+    status_set_bytes(status, bytes);
+    status->MPI_internal[STATUS_CANCELLED] = false;
+}
+
+#endif

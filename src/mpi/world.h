@@ -1,0 +1,42 @@
+/* What a launcher needs: a world of ranks, and threads that act as them. */
+#ifndef CONVENE_MPI_WORLD_H
+#define CONVENE_MPI_WORLD_H
+
+#include "job/job.h"
+
+struct mpi_world;
+struct mpi_rank;
+
+enum mpi_phase { MPI_PHASE_BEFORE_INIT, MPI_PHASE_RUNNING, MPI_PHASE_FINALIZED };
+
+/* Ends the job after a fatal error or MPI_Abort, and does not return. It is called on the thread at
+ * fault, outside rank_enter(). `report` is whole lines for stderr. */
+typedef void mpi_end_hook(void *context, int status, const char *report);
+
+/* Returns a CONVENE_ code. A NULL `end` prints the report and ends the process. */
+int mpi_world_create(int ranks, mpi_end_hook *end, void *context, struct mpi_world **world);
+
+/* Every rank has left, or none has started; no thread acts as one any more. */
+void mpi_world_free(struct mpi_world *world);
+
+/* For job_run_threads(). */
+struct job *mpi_world_job(const struct mpi_world *world);
+
+struct mpi_rank *mpi_world_rank(struct mpi_world *world, int id);
+
+/* From now on the calling thread's MPI calls are `rank`'s. Any number of threads may be one rank.
+ * Threads that are never bound form the single rank of a world of their own. */
+void mpi_thread_bind(struct mpi_rank *rank);
+
+/* The rank that the calling thread is bound to, or NULL. */
+struct mpi_rank *mpi_thread_rank(void);
+
+/* Any thread may ask these. */
+int mpi_rank_id(const struct mpi_rank *rank);
+enum mpi_phase mpi_rank_phase(const struct mpi_rank *rank);
+
+/* For a rank that ends without MPI_Finalize, on its own thread: withdraws what it has pending and
+ * releases with an error those who wait for it. Does nothing after MPI_Finalize. */
+void mpi_rank_abandon(struct mpi_rank *rank);
+
+#endif
