@@ -24,7 +24,10 @@
     X(REDUCE_SCATTER, "reduce-scatter", fold)             \
     X(SCAN, "scan", fold)                                 \
     X(EXSCAN, "exscan", fold)                             \
-    X(SPLIT, "split", split)
+    X(SPLIT, "split", split)                              \
+    X(PREDECESSORS, "predecessors", barrier)              \
+    X(BORROW, "borrow", barrier)                          \
+    X(GIVE_BACK, "give back", barrier)
 
 #define COLLECTIVE_ENUMERATOR(kind, name, engine) COLL_##kind,
 enum collective_kind { FOR_EACH_COLLECTIVE(COLLECTIVE_ENUMERATOR) };
@@ -64,7 +67,7 @@ struct collective_call {
          * that only one side of an intercommunicator gives. `merge` joins the two sides. */
         struct {
             int colour, key;
-            bool merge;
+            bool merge, out_of_memory;
             struct convene_comm *part;
         };
     };
@@ -77,14 +80,16 @@ struct collective {
     struct signature signature;
     const struct engine *engine;
     uint64_t round;
-    int phase;
-    int shares; /* how many pieces the work is cut into; 0 if the data is staged */
-    struct range
-        sources;         /* the members whose slots this rank must yet see, if it may leave early */
-    size_t staged_bytes; /* what this rank leaves in its slot */
-    bool hears_all;      /* it waits for every member */
-    bool is_heard;       /* some member may be waiting for this rank's slot alone */
-    int error;           /* found before the round can be left */
+    enum { ROUND_UNPOSTED, ROUND_POSTED, ROUND_WORKING } phase;
+    bool is_staged;       /* the data goes through the slots; see engine.h */
+    bool is_awaited;      /* some member may be waiting for this rank's slot alone */
+    bool needs_all;       /* it cannot finish until every member has posted */
+    bool arrived_last;    /* in a counted team, and it has yet to open the meeting */
+    struct range sources; /* the members whose staged data it collects */
+    struct range unheard; /* the members whose slots it still waits for */
+    size_t staged_bytes;  /* what it leaves in its slot */
+    size_t work_bytes;    /* roughly what the whole team moves, if not staged */
+    int error;            /* found before it can leave, and explained by operation.message */
     void *scratch;
     struct list link; /* in comm->pending */
 };
@@ -94,10 +99,6 @@ int collective_run(struct convene_comm *comm, struct collective *collective);
 
 /* Starts `collective->call` without waiting; complete `collective->operation`. */
 void collective_start(struct convene_comm *comm, struct collective *collective);
-
-/* Finds mistakes that nobody saw because ranks left early: disagreement, and calls that only some
- * made. Call it only when every member has departed. Returns the error, with a message. */
-int team_audit(struct team *team);
 
 const char *collective_name(enum collective_kind kind);
 

@@ -2,6 +2,8 @@
 
 #include <stdint.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `attribute` is no expression
+
 /* The first and last lines are copied apart, so that the loop stores whole, aligned cache lines. */
 #define DEFINE_COPY(isa, attribute, width)                                                     \
     typedef char vector_##isa __attribute__((vector_size(width), aligned(1), may_alias));      \
@@ -22,7 +24,9 @@
             copy_line_##isa(to + at, from + at);                                               \
         copy_line_##isa(to + last, from + last);                                               \
     }
-FOR_EACH_ISA(DEFINE_COPY) // NOLINT(bugprone-macro-parentheses)
+FOR_EACH_ISA(DEFINE_COPY)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define COPY_ENTRY(isa, attribute, width) copy_##isa,
 void (*const copy_kernels[ISA_COUNT])(char *, const char *, size_t) = {FOR_EACH_ISA(COPY_ENTRY)};

@@ -10,7 +10,7 @@ struct job_settings {
 };
 
 /* The job comes with one reference. Rank i takes its communicator with team_adopt(world, i). */
-int job_create(struct job_settings settings, struct job **job);
+int job_create(struct job_settings settings, struct job **created);
 void job_retain(struct job *job);
 void job_release(struct job *job);
 
@@ -25,6 +25,10 @@ void rank_leave(struct rank *rank);
 
 /* Waits until every rank of the job has left. */
 void rank_wait_for_all_to_leave(struct rank *rank);
+
+/* Once all have left: the first mistake that no call could report, because the ranks involved had
+ * left their collectives early. Returns CONVENE_OK, or the error with its message. */
+int job_finding(const struct job *job);
 
 /* Frees the communicators that a rank still holds after leaving. */
 void rank_free_comms(struct rank *rank);

@@ -38,8 +38,8 @@ static inline void list_remove(struct list *link)
 
 /* The body may remove or free the current item, but no other. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `link` is the name being declared
-#define list_for_each(link, list)                                                     \
-    for (struct list *link = (list)->next, *link##_next = link->next; link != (list); \
+#define list_for_each(link, head)                                                     \
+    for (struct list *link = (head)->next, *link##_next = link->next; link != (head); \
          link = link##_next, link##_next = link->next)
 // NOLINTEND(bugprone-macro-parentheses)
 

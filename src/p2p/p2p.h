@@ -28,7 +28,9 @@ enum send_mode {
 
 struct send {
     struct operation operation;
-    struct transfer *transfer;
+    struct transfer *transfer; /* NULL if the message was buffered */
+    uint64_t backlog;          /* then: the pile of overflow that the receiver must first take */
+    bool has_helped;           /* to copy the transfer */
 };
 
 struct receive {
@@ -42,6 +44,9 @@ struct receive {
 /* A message that has arrived and has no receive yet. */
 struct message;
 
+/* Readies a new rank's mailbox, and has its waits read it. */
+void mailbox_open(struct rank *rank);
+
 /* Neither waits; complete `operation`, which may be done at once. A receive fails with
  * CONVENE_ERR_TRUNCATED after filling its buffer, or with CONVENE_ERR_MISMATCH if types differ. */
 void send_start(struct convene_comm *comm, struct send *send, struct view data, struct address to,
@@ -54,14 +59,16 @@ int send_run(struct convene_comm *comm, struct view data, struct address to, enu
 int receive_run(struct convene_comm *comm, struct view buffer, struct address from,
                 struct arrival *arrival);
 
-/* The message that a receive would get, or NULL. It is valid until the rank next waits or exits. */
+/* The message that a receive would get, or NULL. The first advances the rank's tasks once. It is
+ * valid until the rank next waits or exits. */
 struct message *probe_now(struct convene_comm *comm, struct address from);
 int probe_wait(struct convene_comm *comm, struct address from, struct message **message);
 
 struct arrival message_arrival(const struct message *message);
 
-/* Hides a probed message from all matching, until message_receive() consumes it. */
-void message_claim(struct convene_comm *comm, struct message *message);
+/* Hides a probed message from all matching, until message_receive() consumes it. False if its
+ * sender has just cancelled it; then probe again. */
+bool message_claim(struct convene_comm *comm, struct message *message);
 void message_receive(struct convene_comm *comm, struct receive *receive, struct view buffer,
                      struct message *message);
 

@@ -17,6 +17,8 @@ struct operation_kind {
     bool (*is_stranded)(struct operation *operation);
     /* Finishes it, as cancelled, unless a peer has taken it up. May be NULL. */
     void (*cancel)(struct operation *operation);
+    /* Ends the sentence "rank 3 has finished without...", if it can be stranded. */
+    const char *peer_must;
 };
 
 struct operation {

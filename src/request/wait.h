@@ -4,8 +4,6 @@
 
 #include "team/rank.h"
 
-enum { AWAIT_NOBODY = -1, AWAIT_ANYBODY = -2 };
-
 /* What a rank waits for. */
 struct wait {
     /* Never waits. It reads flags (sync/flag.h), and whoever raises one wakes this rank. */

@@ -6,20 +6,26 @@
 
 #include "os/error.h"
 #include "os/list.h"
+#include "sync/backoff.h"
 #include "sync/bell.h"
 #include "sync/flag.h"
 
 struct job {
     int size;
-    bool crowded;     /* more ranks than processors */
-    bool early_leave; /* a rank may leave a collective once its own part is done, as MPI allows */
+    enum patience patience; /* PATIENCE_SPIN only if each rank has a processor */
+    bool early_leave;       /* a rank may leave a collective once its part is done, as in MPI */
     struct rank *ranks;
     struct bell *bells;
     struct mailbox *mailboxes;
     struct team *world;
+    convene_team *joinable;                /* if it runs on threads that the caller already has */
+    void (*team_ended)(struct team *team); /* called by a team's last member to depart */
+
     _Alignas(CACHE_LINE) _Atomic uint64_t teams_created;
     _Atomic int references;
     flag ranks_left;
+    _Atomic int finding;   /* the first mistake that no call could report; see job_finding() */
+    char *finding_message; /* published by `ranks_left` */
 };
 
 /* Background work, advanced whenever its rank waits or polls for anything. */
@@ -35,6 +41,8 @@ struct call {
     const void *site; /* its return address */
 };
 
+enum { AWAIT_NOBODY = -1, AWAIT_ANYBODY = -2 };
+
 struct rank {
     /* Read by other ranks, and all but constant. */
     struct job *job;
@@ -47,6 +55,7 @@ struct rank {
     /* The rank's own. If `threaded`, they are guarded by `lock`, as is all that the rank owns. */
     _Alignas(CACHE_LINE) struct call call;
     bool threaded; /* several threads may call at once; set by the rank before they do */
+    unsigned vain_polls;
     struct list tasks;
     struct list comms;
     struct list requests; /* native ones that are not yet completed */

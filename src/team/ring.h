@@ -32,4 +32,86 @@ struct slot {
 };
 _Static_assert(sizeof(struct slot) == CACHE_LINE, "one line moves between two ranks");
 
+/* A stamp only grows. A slot's says that its rank has posted a round, then that it has done its
+ * share of the work; a meeting's, that all have posted, then that all the work is done. */
+static inline uint64_t stamp_begun(uint64_t round)
+{
+    return 2 * round;
+}
+
+static inline uint64_t stamp_finished(uint64_t round)
+{
+    return 2 * round + 1;
+}
+
+/* What the members of a counted team share about one round. Waiters poll the second line only. */
+struct meeting {
+    _Alignas(CACHE_LINE) _Atomic int arrived;
+    _Atomic int shares_claimed, shares_finished;
+
+    _Alignas(CACHE_LINE) flag stamp;
+    int shares;    /* these three are written by the last to arrive, and published by `stamp` */
+    int error;     /* CONVENE_OK if the ranks agree */
+    char *message; /* explains `error` */
+    _Atomic uint64_t reported; /* in any team: the latest round here that failed on some rank */
+};
+
+/* Room for data that does not fit in a slot. Only the slot's rank touches this. */
+struct stage {
+    char *data;
+    size_t capacity;
+};
+
+/* A rank keeps at most this much for each slot, beyond the round that needed more. */
+enum { STAGE_BYTES = 2048 };
+
+struct ring {
+    struct meeting meetings[RING_SLOTS];
+    struct {
+        _Alignas(CACHE_LINE) _Atomic int retired; /* members that have finished its latest lap */
+        flag laps;                                /* that every member has finished */
+    } halves[2];
+    struct {
+        struct slot slots[RING_SLOTS];
+        struct stage stages[RING_SLOTS];
+    } members[];
+};
+
+static inline size_t ring_position(uint64_t round)
+{
+    return (round - 1) % RING_SLOTS;
+}
+
+static inline size_t ring_half(uint64_t round)
+{
+    return ring_position(round) / RING_LAP;
+}
+
+static inline struct slot *ring_slot(struct ring *ring, int member, uint64_t round)
+{
+    return &ring->members[member].slots[ring_position(round)];
+}
+
+static inline struct meeting *ring_meeting(struct ring *ring, uint64_t round)
+{
+    return &ring->meetings[ring_position(round)];
+}
+
+/* Whether a member that has posted the round before may write this one's slot. */
+static inline bool ring_has_room(const struct ring *ring, uint64_t round)
+{
+    return (round - 1) % RING_LAP != 0 ||
+           flag_reached(&ring->halves[ring_half(round)].laps, (round - 1) / RING_SLOTS);
+}
+
+/* The team's ring, made if need be. NULL without memory. */
+struct ring *ring_of(struct team *team);
+void ring_free(struct ring *ring, int members);
+
+/* The last round that every member has posted. */
+uint64_t ring_posted_by_all(struct ring *ring, int members);
+
+/* Makes the capacity at least `bytes`, and gives back a surplus. False without memory. */
+bool stage_resize(struct stage *stage, size_t bytes);
+
 #endif

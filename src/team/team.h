@@ -26,13 +26,13 @@ struct convene_comm {
     uint64_t posted;     /* rounds; behind `started` while the ring is full */
     struct ring *ring;   /* the team's, once this rank has seen it */
     int retired[2];      /* rounds finished in each half of the ring */
+    unsigned unverified; /* a bit for each slot whose round it left without seeing every rank */
     int references;      /* the handle, and each operation that is pending on it */
     bool freed;          /* the handle is gone */
     struct list link;    /* in rank->comms */
     struct list pending; /* nonblocking collectives, oldest first */
     struct task task;    /* advances them */
-    struct team *parent; /* the team that it was split from, kept alive; or NULL */
-    int parent_index;
+    struct convene_comm *parent; /* for convene_parent(); its team is kept allocated */
 };
 
 struct member {
@@ -45,6 +45,7 @@ struct closure {
     int error;
     int culprit;   /* the member that left, or -1 */
     char *message; /* from malloc; NULL for a departure */
+    bool reported; /* some call has failed with it */
 };
 
 #define TEAM_OPEN UINT64_MAX
@@ -74,7 +75,7 @@ struct team {
  * thread may create it, and each member must then adopt its communicator. NULL without memory. */
 struct team *team_create(struct job *job, int size, const int *ids, int first_group);
 
-/* Frees a team that no member has adopted. */
+/* Frees a team that no member is using, whatever its references. */
 void team_discard(struct team *team);
 
 /* Gives the member its communicator, with one reference. Called by that member. */
@@ -91,12 +92,23 @@ void comm_release(struct convene_comm *comm);
 /* Says that the rank starts nothing more here, and releases with an error those who wait for it. */
 void comm_depart(struct convene_comm *comm);
 
+/* Whether member `peer` has departed or, if `peer` is negative, all that could send to this rank.
+ */
+bool comm_peers_have_gone(const struct convene_comm *comm, int peer);
+
 void team_retain(struct team *team);
 void team_release(struct team *team);
 
 static inline bool comm_is_inter(const struct convene_comm *comm)
 {
     return comm->peers.count != comm->size;
+}
+
+/* The rank's number within its own group. */
+static inline int comm_own_number(const struct convene_comm *comm)
+{
+    return comm->index -
+           (comm->index >= comm->peers.first + comm->peers.count ? comm->peers.count : 0);
 }
 
 /* The member that is the job's rank `id`, or -1. */

@@ -1,0 +1,49 @@
+/* The native API's nonblocking calls. */
+#ifndef CONVENE_API_REQUEST_H
+#define CONVENE_API_REQUEST_H
+
+#include "api/arguments.h"
+#include "coll/collective.h"
+#include "p2p/p2p.h"
+
+/* A collective, with what its description points at. */
+struct native_collective {
+    struct collective collective;
+    struct layout sized;
+    struct spread send_spread, recv_spread;
+};
+
+struct convene_request {
+    struct list link; /* in rank->requests */
+    struct operation *operation;
+    const struct arrival *arrival; /* NULL unless it is a receive */
+    struct call call;              /* that started it */
+    union {
+        struct native_collective native;
+        struct {
+            union {
+                struct send send;
+                struct receive receive;
+            };
+            struct layout sized;
+        };
+    };
+};
+
+/* Also stores it in `*handle`, or NULL on failure. The caller starts it and sets `operation`. */
+int request_create(struct convene_comm *comm, convene_request **handle);
+
+/* For one whose operation is done, or was never started. */
+void request_free(struct convene_comm *comm, convene_request **handle);
+
+/* `arrival` is NULL for anything but a message; `status` may be NULL. */
+void status_set(convene_status *status, const struct arrival *arrival, bool cancelled);
+
+/* Ends the rank's part in its job, with whatever it has left pending. */
+void native_leave(struct rank *rank);
+void native_free_requests(struct rank *rank);
+
+/* A rank that joined a team lets go of its job with its last communicator. */
+void native_release_if_idle(struct rank *rank);
+
+#endif

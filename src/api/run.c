@@ -1,0 +1,52 @@
+/* Teams on threads that the library starts. */
+#include "api/request.h"
+#include "job/job.h"
+
+struct run {
+    int (*body)(convene_comm *comm, void *arg);
+    void *arg;
+    _Atomic int status;
+    int failed_rank; /* these two are read after the threads are joined */
+    char *message;
+};
+
+static void end_rank(void *rank)
+{
+    rank_enter(rank, (struct call){"the end of its body", NULL});
+    native_leave(rank);
+    native_free_requests(rank);
+    rank_free_comms(rank);
+    rank_exit(rank);
+}
+
+static void run_rank(struct rank *rank, void *arg)
+{
+    struct run *run = arg;
+    pthread_cleanup_push(end_rank, rank); /* the body may call pthread_exit */
+    int status = run->body(team_adopt(rank->job->world, rank->id), run->arg), none = 0;
+    /* Before the rank leaves, so that the cause wins over the failures that it brings about. */
+    if (status && atomic_compare_exchange_strong(&run->status, &none, status)) {
+        run->failed_rank = rank->id;
+        run->message = error_take();
+    }
+    pthread_cleanup_pop(true);
+}
+
+int convene_run(int ranks, int (*body)(convene_comm *comm, void *arg), void *arg)
+{
+    if (!body)
+        return fail_argument("%s: the body is NULL", __func__);
+    struct job *job;
+    TRY(named(__func__, job_create((struct job_settings){.ranks = ranks}, &job)));
+    struct run run = {.body = body, .arg = arg};
+    int error = job_run_threads(job, 0, run_rank, &run);
+    job_release(job);
+    TRY(named(__func__, error));
+
+    int status = atomic_load(&run.status);
+    if (status)
+        convene_set_error(status, "rank %d returned %d%s%s", run.failed_rank, status,
+                          run.message ? " after " : "", run.message ? run.message : "");
+    free(run.message);
+    return status;
+}

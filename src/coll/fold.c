@@ -1,0 +1,446 @@
+/* The fold engine: reduce, allreduce, reduce-scatter, scan and exscan.
+ *
+ * Work is split by elements, never by ranks: each element is folded over ranks 0, 1, 2... by one
+ * thread, which gives it the bits of a serial loop. Elements go a tile at a time, so that a result
+ * is written to all its outputs while it is in cache. A tile's inputs are read before the outputs
+ * that may lie on them are written, which is all that working in place needs. */
+#include "coll/engine.h"
+
+enum { TILE_BYTES = 8192 };
+
+/* A scan that leaves early has each rank fold all lower ranks, which is quadratic. */
+enum { MOST_RANKS_SCANNING_APART = 64 };
+
+static bool is_scan(enum collective_kind kind)
+{
+    return kind == COLL_SCAN || kind == COLL_EXSCAN;
+}
+
+/* The memory under `count` elements, with room to align the first as its type expects. */
+static size_t tile_memory(const struct layout *layout, size_t count)
+{
+    return round_up(layout->span + (count - 1) * (size_t)labs(layout->extent), CACHE_LINE) +
+           CACHE_LINE;
+}
+
+static bool fits_tile(const struct layout *layout)
+{
+    return layout->span <= TILE_BYTES;
+}
+
+/* Planning */
+
+static size_t reduce_scatter_count(const struct collective_call *call, int blocks)
+{
+    if (!call->send.spread)
+        return call->recv.view.count * (size_t)blocks;
+    size_t count = 0;
+    for (int i = 0; i < blocks; i++)
+        count += (size_t)numbers_at(call->send.spread->counts, i);
+    return count;
+}
+
+static bool can_stage(const struct collective *collective, size_t outgoing)
+{
+    const struct convene_comm *comm = comm_of(collective);
+    enum collective_kind kind = collective->call.kind;
+    if (outgoing > STAGE_BYTES || (collective->signature.traits & TRAIT_GAPS))
+        return false;
+    if (!comm->team->counted || kind == COLL_REDUCE || kind == COLL_REDUCE_SCATTER)
+        return true;
+    return is_scan(kind) && comm->rank->job->early_leave &&
+           comm->size <= MOST_RANKS_SCANNING_APART &&
+           outgoing * (size_t)comm->size <= MOST_STAGED_BYTES;
+}
+
+static void plan_staging(struct collective *collective, size_t outgoing)
+{
+    const struct collective_call *call = &collective->call;
+    const struct convene_comm *comm = comm_of(collective);
+    collective->is_staged = true;
+    collective->staged_bytes = outgoing;
+    collective->sources = comm->peers;
+    if (call->kind == COLL_REDUCE) {
+        if (call->root == comm->index)
+            collective->staged_bytes = 0;
+        else
+            collective->sources.count = 0;
+    } else if (is_scan(call->kind)) {
+        collective->is_awaited = true;
+        if (!call->total)
+            collective->sources.count = comm->index;
+    }
+}
+
+static void sign(struct signature *signature, const struct collective_call *call)
+{
+    const struct layout *layout = call->send.view.layout;
+    signature->root = call->root;
+    signature->op = call->reducer.identity;
+    signature->bytes = call->irregular ? 0 : view_bytes(call->send.view);
+    if (is_scan(call->kind) && call->initial)
+        signature->traits |= TRAIT_INITIAL;
+    if (!call->irregular && signature->bytes == 0)
+        return;
+    /* Ranks work on each other's elements, so raw bytes agree with nothing else here, and a user's
+     * operator is the same only on elements of the same shape. */
+    signature->type = view_signature(call->send.view, layout->size);
+    if (signature->type == SIGNATURE_ANY)
+        signature->type = CONVENE_BYTE;
+    if (!call->reducer.kernel)
+        signature->op = (signature->op + (uint32_t)(layout->size * 31 + (size_t)layout->extent)) |
+                        UINT32_C(1) << 31;
+    if (!layout->dense)
+        signature->traits |= TRAIT_GAPS;
+}
+
+static int plan(struct collective *collective)
+{
+    struct collective_call *call = &collective->call;
+    const struct convene_comm *comm = comm_of(collective);
+    if (call->in_place)
+        call->send.view = call->recv.view;
+    if (unlikely(call->irregular || comm_is_inter(comm)))
+        collective->signature.traits |= TRAIT_IRREGULAR;
+    if (unlikely(call->root == ROOT_ELSEWHERE))
+        return CONVENE_OK;
+
+    if (likely(!comm_is_inter(comm)))
+        sign(&collective->signature, call);
+    size_t outgoing = collective->signature.bytes;
+    if (call->kind == COLL_REDUCE_SCATTER)
+        outgoing *= (size_t)comm->size;
+    else if (collective->signature.traits & TRAIT_INITIAL)
+        outgoing *= 2;
+    if (!(collective->signature.traits & TRAIT_IRREGULAR) && can_stage(collective, outgoing)) {
+        plan_staging(collective, outgoing);
+        return CONVENE_OK;
+    }
+
+    collective->work_bytes = outgoing * (size_t)comm->size * (call->kind == COLL_REDUCE ? 1 : 2);
+    const struct layout *layout = call->send.view.layout;
+    if (unlikely(!fits_tile(layout)) &&
+        !(collective->scratch = allocate_lines(2 * tile_memory(layout, 1))))
+        return fail(CONVENE_ERR_NO_MEMORY, "no memory to reduce elements of %zu bytes",
+                    layout->span);
+    return CONVENE_OK;
+}
+
+/* The elements that a member gives. */
+static size_t input_count(const struct collective *collective, int member)
+{
+    const struct collective_call *call = call_of(collective, member);
+    const struct convene_comm *comm = comm_of(collective);
+    if (call->kind != COLL_REDUCE_SCATTER)
+        return call->send.view.count;
+    return reduce_scatter_count(
+        call, comm_is_inter(comm) ? comm->size - peers_of(comm, member).count : comm->size);
+}
+
+static COLD int fail_counts_differ(const struct collective *collective, int member, int block)
+{
+    return fail(CONVENE_ERR_MISMATCH,
+                "ranks disagree on the counts of a reduce-scatter: for rank %d, rank %d gives %zu "
+                "but that rank itself gives %zu",
+                block, member,
+                (size_t)numbers_at(call_of(collective, member)->send.spread->counts, block),
+                call_of(collective, block)->recv.view.count);
+}
+
+static int check_between_groups(struct collective *collective)
+{
+    int model = collective->call.kind == COLL_REDUCE ? root_of(collective) : 0;
+    const struct collective_call *expected = call_of(collective, model);
+    size_t count = input_count(collective, model);
+    for (int member = 0; member < comm_of(collective)->size; member++) {
+        const struct collective_call *call = call_of(collective, member);
+        if (call->root == ROOT_ELSEWHERE)
+            continue;
+        const struct layout *a = call->send.view.layout, *b = expected->send.view.layout;
+        if (input_count(collective, member) != count ||
+            call->reducer.identity != expected->reducer.identity ||
+            (count &&
+             (a->size != b->size || a->extent != b->extent || a->signature != b->signature)))
+            return fail(CONVENE_ERR_MISMATCH,
+                        "ranks disagree on a %s between two groups: one gives count %zu of %s with "
+                        "%s, and another count %zu of %s with %s",
+                        collective_name(call->kind), count, signature_name(b->signature),
+                        operator_name(expected->reducer.identity), input_count(collective, member),
+                        signature_name(a->signature), operator_name(call->reducer.identity));
+        collective->work_bytes += count * a->size;
+    }
+    return CONVENE_OK;
+}
+
+static int check(struct collective *collective)
+{
+    const struct convene_comm *comm = comm_of(collective);
+    if (comm_is_inter(comm))
+        return check_between_groups(collective);
+    for (int member = 0; member < comm->size; member++) {
+        struct numbers counts = call_of(collective, member)->send.spread->counts;
+        for (int block = 0; block < comm->size; block++)
+            if ((size_t)numbers_at(counts, block) != call_of(collective, block)->recv.view.count)
+                return fail_counts_differ(collective, member, block);
+    }
+    collective->work_bytes =
+        input_count(collective, 0) * collective->call.send.view.layout->size * (size_t)comm->size;
+    return CONVENE_OK;
+}
+
+/* Folding */
+
+/* Some elements of the `inputs`, folded for the `outputs`. */
+struct fold {
+    const struct collective *collective;
+    const struct reducer *reducer;
+    const struct layout *layout;
+    struct range inputs, outputs;
+    ptrdiff_t input_offset, output_offset; /* in bytes */
+    size_t count;
+    char *tiles[2];
+};
+
+static ALWAYS_INLINE const struct collective_call *arguments_of(const struct fold *fold, int member)
+{
+    const struct collective *collective = fold->collective;
+    return member == comm_of(collective)->index ? &collective->call : call_of(collective, member);
+}
+
+static ALWAYS_INLINE const char *staged_input(const struct collective *collective, int member)
+{
+    /* Only the root of a reduce stages less than the others. */
+    return staged_by(collective, member,
+                     max_size(collective->staged_bytes, collective->signature.bytes));
+}
+
+static ALWAYS_INLINE const char *input_of(const struct fold *fold, int member)
+{
+    const struct collective *collective = fold->collective;
+    const char *base = collective->is_staged && member != comm_of(collective)->index
+                           ? staged_input(collective, member)
+                           : arguments_of(fold, member)->send.view.base;
+    return address_at(base, fold->input_offset);
+}
+
+/* In place, a reduce-scatter's result first replaces the rank's own input; see finish(). */
+static ALWAYS_INLINE char *output_of(const struct fold *fold, int member)
+{
+    const struct collective_call *call = arguments_of(fold, member);
+    return address_at(call->recv.view.base,
+                      call->in_place ? fold->input_offset : fold->output_offset);
+}
+
+static ALWAYS_INLINE void write_out(const struct fold *fold, char *to, const char *from)
+{
+    struct view view = {to, fold->layout, fold->count};
+    if (to != from)
+        view_copy(view, (struct view){(char *)from, fold->layout, fold->count}, 0,
+                  view_bytes(view));
+}
+
+/* Returns where `left` op the member's input lies: at `wish` if there is one and the operator can
+ * write there, or else in the tile that `left` is not. */
+static ALWAYS_INLINE const char *combine(const struct fold *fold, const char *left, int member,
+                                         char *wish)
+{
+    char *out = wish && fold->reducer->kernel ? wish : fold->tiles[left == fold->tiles[0]];
+    if (!wish && left == fold->tiles[0] && !fold->reducer->target_is_right)
+        out = fold->tiles[0];
+    reducer_apply(fold->reducer, (struct view){out, fold->layout, fold->count}, left,
+                  input_of(fold, member));
+    return out;
+}
+
+static ALWAYS_INLINE void reduce_tile(const struct fold *fold)
+{
+    int last = fold->inputs.first + fold->inputs.count - 1;
+    const char *result = input_of(fold, fold->inputs.first);
+    for (int member = fold->inputs.first + 1; member <= last; member++)
+        result = combine(fold, result, member,
+                         member == last ? output_of(fold, fold->outputs.first) : NULL);
+    for (int i = 0; i < fold->outputs.count; i++)
+        write_out(fold, output_of(fold, fold->outputs.first + i), result);
+}
+
+static const char *initial_of(const struct fold *fold)
+{
+    const struct collective *collective = fold->collective;
+    if (!(collective->signature.traits & TRAIT_INITIAL))
+        return NULL;
+    const char *base = collective->is_staged
+                           ? staged_input(collective, 0) + collective->signature.bytes
+                           : call_of(collective, 0)->initial;
+    return address_at(base, fold->input_offset);
+}
+
+static void scan_tile(const struct fold *fold)
+{
+    bool is_inclusive = fold->collective->call.kind == COLL_SCAN;
+    const char *before = initial_of(fold);
+    bool has_before = before != NULL, wants_total = false;
+    for (int member = 0; member < fold->inputs.count; member++) {
+        bool is_output = range_has(fold->outputs, member);
+        char *output = is_output ? output_of(fold, member) : NULL;
+        wants_total |= is_output && arguments_of(fold, member)->total;
+        /* An exclusive scan still needs `before`, so it wishes for the other tile. */
+        char *wish = is_inclusive ? output : fold->tiles[before == fold->tiles[0]];
+        const char *after =
+            has_before ? combine(fold, before, member, wish) : input_of(fold, member);
+        if (is_output && (is_inclusive || has_before))
+            write_out(fold, output, is_inclusive ? after : before);
+        before = after;
+        has_before = true;
+    }
+    for (int i = 0; wants_total && i < fold->outputs.count; i++) {
+        void *total = arguments_of(fold, fold->outputs.first + i)->total;
+        if (total)
+            write_out(fold, address_at(total, fold->output_offset), before);
+    }
+}
+
+/* Where `count` elements start, if they are to lie in `memory` with their usual alignment. */
+static char *place_tile(char *memory, const struct layout *layout, size_t count)
+{
+    ptrdiff_t lowest =
+        layout->first + (layout->extent < 0 ? (ptrdiff_t)(count - 1) * layout->extent : 0);
+    return address_at(memory, -(lowest & -(ptrdiff_t)CACHE_LINE));
+}
+
+/* Folds `count` elements, from element `input` of the inputs to element `output` of the outputs. */
+static ALWAYS_INLINE void fold_elements(struct fold *fold, size_t input, size_t output,
+                                        size_t count)
+{
+    _Alignas(CACHE_LINE) char memory[2][TILE_BYTES + CACHE_LINE];
+    const struct layout *layout = fold->layout;
+    size_t tile_count = count;
+    if (likely(layout->dense && count * layout->size <= TILE_BYTES)) {
+        fold->tiles[0] = memory[0];
+        fold->tiles[1] = memory[1];
+    } else {
+        bool fits = fits_tile(layout);
+        size_t stride = max_size(1, (size_t)labs(layout->extent));
+        tile_count = fits ? 1 + (TILE_BYTES - layout->span) / stride : 1;
+        for (size_t i = 0; i < 2; i++)
+            fold->tiles[i] = place_tile(
+                fits ? memory[i] : (char *)fold->collective->scratch + i * tile_memory(layout, 1),
+                layout, tile_count);
+    }
+    for (size_t done = 0; done < count; done += tile_count) {
+        fold->input_offset = (ptrdiff_t)(input + done) * layout->extent;
+        fold->output_offset = (ptrdiff_t)(output + done) * layout->extent;
+        fold->count = min_size(tile_count, count - done);
+        if (is_scan(fold->collective->call.kind))
+            scan_tile(fold);
+        else
+            reduce_tile(fold);
+    }
+    fold->tiles[0] = fold->tiles[1] = NULL;
+}
+
+/* The staged path */
+
+static void stage(const struct collective *collective, char *to)
+{
+    const struct collective_call *call = &collective->call;
+    size_t bytes = collective->staged_bytes;
+    if (collective->signature.traits & TRAIT_INITIAL) {
+        bytes /= 2;
+        copy_bytes(to + bytes, call->initial, bytes);
+    }
+    copy_bytes(to, call->send.view.base, bytes);
+}
+
+static void collect(struct collective *collective)
+{
+    const struct collective_call *call = &collective->call;
+    const struct convene_comm *comm = comm_of(collective);
+    size_t count = call->send.view.count;
+    if (collective->signature.bytes == 0 ||
+        (call->kind == COLL_REDUCE && call->root != comm->index))
+        return;
+    struct fold fold = {.collective = collective,
+                        .reducer = &call->reducer,
+                        .layout = call->send.view.layout,
+                        .inputs = comm->peers,
+                        .outputs = {comm->index, 1}};
+    if (is_scan(call->kind) && !call->total)
+        fold.inputs.count = comm->index + 1;
+    fold_elements(&fold, call->kind == COLL_REDUCE_SCATTER ? count * (size_t)comm->index : 0, 0,
+                  count);
+}
+
+/* The shared path */
+
+static void fold_share(const struct collective *collective, struct range inputs,
+                       struct range outputs, struct share share)
+{
+    const struct collective_call *call = &collective->call;
+    struct fold fold = {.collective = collective,
+                        .reducer = &call->reducer,
+                        .layout = call->send.view.layout,
+                        .inputs = inputs,
+                        .outputs = outputs};
+    size_t count = collective->signature.bytes && call->kind != COLL_REDUCE_SCATTER
+                       ? call->send.view.count
+                       : input_count(collective, comm_of(collective)->index);
+    if (fold.layout->size == 0)
+        return;
+    size_t unit = max_size(1, CACHE_LINE / fold.layout->size);
+    size_t start = share_start(share, count, unit), end = share_end(share, count, unit);
+
+    bool scatters = call->kind == COLL_REDUCE_SCATTER;
+    size_t block_start = 0;
+    for (int i = 0; start < end; i++) {
+        if (scatters)
+            fold.outputs = (struct range){outputs.first + i, 1};
+        size_t block_end =
+            scatters ? block_start + call_of(collective, outputs.first + i)->recv.view.count : end;
+        if (block_end > start) {
+            size_t stop = min_size(block_end, end);
+            fold_elements(&fold, start, start - block_start, stop - start);
+            start = stop;
+        }
+        block_start = block_end;
+    }
+}
+
+static void work(struct collective *collective, struct share share)
+{
+    const struct convene_comm *comm = comm_of(collective);
+    if (collective->call.kind == COLL_REDUCE) {
+        struct range root = {root_of(collective), 1};
+        if (likely(!comm_is_inter(comm)))
+            fold_share(collective, comm->peers, root, share);
+        else if (share.index == 0) /* this rank may have no type or operator, so use the root's */
+            fold_share(container_of(call_of(collective, root.first), struct collective, call),
+                       peers_of(comm, root.first), root, (struct share){0, 1});
+        return;
+    }
+    struct range own_group = peers_of(comm, comm->peers.first);
+    fold_share(collective, comm->peers, own_group, share);
+    if (comm_is_inter(comm))
+        fold_share(collective, own_group, comm->peers, share);
+}
+
+/* Moves an in-place reduce-scatter's result to the front, in steps too short to overlap. */
+static int finish(struct collective *collective)
+{
+    const struct collective_call *call = &collective->call;
+    if (likely(call->kind != COLL_REDUCE_SCATTER || !call->in_place))
+        return CONVENE_OK;
+    struct view result = call->recv.view;
+    size_t distance = reduce_scatter_count(call, comm_of(collective)->index);
+    for (size_t at = 0; distance > 0 && at < result.count; at += distance) {
+        struct view to = view_slice(result, at, min_size(distance, result.count - at));
+        view_copy(to, view_slice(result, at + distance, to.count), 0, view_bytes(to));
+    }
+    return CONVENE_OK;
+}
+
+const struct engine fold_engine = {.plan = plan,
+                                   .stage = stage,
+                                   .collect = collect,
+                                   .check = check,
+                                   .work = work,
+                                   .finish = finish};

@@ -1,0 +1,308 @@
+/* The protocol that every collective follows: post a slot, meet, move the data, retire the slot.
+ *
+ * In a small team with a processor for each rank, everyone reads everyone's slot, so one cache line
+ * moves per peer, and rank r does share r of the work. In a counted team each rank adds itself to a
+ * counter; the last to arrive compares the slots for all, and whichever ranks are running claim the
+ * shares. That touches a linear number of lines, and needs each rank to be scheduled only once. */
+#include "coll/round.h"
+
+#include "coll/agreement.h"
+
+/* Counted teams cut work into shares of at least this much, so small work is done by one rank. */
+enum { SHARE_BYTES = 32768, MOST_SHARES_PER_RANK = 8 };
+
+static COLD void retire_lap(struct convene_comm *comm, uint64_t round)
+{
+    struct team *team = comm->team;
+    size_t half = ring_half(round);
+    unsigned lap_bits = ((1U << RING_LAP) - 1) << half * RING_LAP;
+    unsigned unverified = comm->unverified & lap_bits;
+    comm->unverified &= ~lap_bits;
+    comm->retired[half] = 0;
+
+    /* Partner: itself. The last member acquires every other's reads of this lap's slots. */
+    if (atomic_fetch_add(&comm->ring->halves[half].retired, 1) != comm->size - 1)
+        return;
+    uint64_t first_round = round - ring_position(round);
+    for (; unverified; unverified &= unverified - 1) {
+        int error = audit_round(team, first_round + (unsigned)__builtin_ctz(unverified));
+        if (error)
+            team_interrupt(team, error);
+    }
+    /* Published by the flag that follows. */
+    atomic_store_explicit(&comm->ring->halves[half].retired, 0, memory_order_relaxed);
+    flag_raise(&comm->ring->halves[half].laps, (round - 1) / RING_SLOTS + 1);
+    team_wake(team);
+}
+
+static void finish(struct collective *collective, int error)
+{
+    if (unlikely(collective->scratch))
+        free(collective->scratch);
+    if (unlikely(collective->error))
+        error = error_restore(collective->error, collective->operation.message);
+    operation_finish(&collective->operation, error);
+}
+
+/* The rank will not look at this round's slots again. */
+static void leave_round(struct collective *collective, int error)
+{
+    struct convene_comm *comm = collective->operation.comm;
+    uint64_t round = collective->round;
+    if (unlikely(error)) /* Partner: audit_round(). */
+        atomic_store(&ring_meeting(comm->ring, round)->reported, round);
+    else if (collective->engine->finish && !collective->error)
+        error = collective->engine->finish(collective);
+    finish(collective, error);
+    if (++comm->retired[ring_half(round)] == RING_LAP)
+        retire_lap(comm, round);
+}
+
+/* Fails the collective if the team has closed before its round. */
+static void give_up_if_closed(struct collective *collective)
+{
+    struct team *team = comm_of(collective)->team;
+    if (unlikely(collective->round > flag_read(&team->last_round)))
+        finish(collective, team_closure_error(team));
+}
+
+/* For a round that all have posted: whether ranks may touch each other's buffers. See closure.c. */
+static bool may_go_ahead(const struct collective *collective)
+{
+    uint64_t last_round = flag_read(&comm_of(collective)->team->last_round);
+    return collective->round <= last_round && last_round != TEAM_CLOSING;
+}
+
+void round_refuse(struct collective *collective, int error)
+{
+    collective->error = error;
+    collective->operation.message = error_take();
+    collective->signature = (struct signature){
+        .root = error, .kind = (uint16_t)collective->call.kind, .traits = TRAIT_REFUSED};
+    collective->is_staged = collective->needs_all = collective->is_awaited = true;
+    collective->unheard = (struct range){0, comm_of(collective)->size};
+    collective->staged_bytes = 0;
+}
+
+static COLD void stage_refusal(const struct collective *collective, struct slot *slot,
+                               struct stage *stage)
+{
+    const char *reason = collective->operation.message;
+    size_t bytes = reason ? strlen(reason) + 1 : 0;
+    slot->staged = bytes && stage_resize(stage, bytes) ? memcpy(stage->data, reason, bytes) : NULL;
+}
+
+static void fill_slot(struct collective *collective, struct slot *slot, struct stage *stage)
+{
+    size_t bytes = collective->staged_bytes, outside = bytes > SLOT_DATA_BYTES ? bytes : 0;
+    bool must_resize =
+        outside > stage->capacity || (stage->capacity > STAGE_BYTES && outside <= STAGE_BYTES);
+    if (unlikely(must_resize) && !stage_resize(stage, outside))
+        round_refuse(collective,
+                     fail(CONVENE_ERR_NO_MEMORY, "no memory to stage %zu bytes", bytes));
+
+    if (unlikely(collective->signature.traits & TRAIT_REFUSED)) {
+        stage_refusal(collective, slot, stage);
+    } else if (!collective->is_staged) {
+        slot->call = &collective->call;
+    } else if (outside) {
+        collective->engine->stage(collective, stage->data);
+        slot->staged = stage->data;
+    } else if (bytes) {
+        collective->engine->stage(collective, slot->data);
+    }
+    slot->signature = collective->signature;
+}
+
+/* Posts the round if it is its turn and the ring has room. */
+static bool try_post(struct collective *collective)
+{
+    struct convene_comm *comm = collective->operation.comm;
+    uint64_t round = collective->round;
+    if (unlikely(round > flag_read(&comm->team->last_round) || comm->posted != round - 1 ||
+                 !comm->ring || !ring_has_room(comm->ring, round)))
+        return false;
+
+    struct slot *slot = slot_of(collective, comm->index);
+    fill_slot(collective, slot, &comm->ring->members[comm->index].stages[ring_position(round)]);
+    flag_raise(&slot->stamp, stamp_begun(round));
+    comm->posted = round;
+    collective->phase = ROUND_POSTED;
+    if (!comm->team->counted || collective->is_awaited)
+        team_wake(comm->team);
+    if (comm->team->counted) /* Partner: itself. The last to arrive acquires every slot. */
+        collective->arrived_last =
+            atomic_fetch_add(&ring_meeting(comm->ring, round)->arrived, 1) == comm->size - 1;
+    return true;
+}
+
+/* Takes the members whose slots have reached `stamp` off the front of `unheard`. */
+static bool sources_have_reached(struct collective *collective, uint64_t stamp)
+{
+    struct range *sources = &collective->unheard;
+    for (; sources->count > 0; sources->first++, sources->count--)
+        if (!flag_reached(&slot_of(collective, sources->first)->stamp, stamp))
+            return false;
+    return true;
+}
+
+static void collect_and_leave(struct collective *collective)
+{
+    /* A rank that has left no longer owns its buffers. */
+    if (collective->engine->collect &&
+        likely(!atomic_load_explicit(&comm_of(collective)->rank->left, memory_order_relaxed)))
+        collective->engine->collect(collective);
+    leave_round(collective, CONVENE_OK);
+}
+
+static int judge_signatures(const struct collective *collective)
+{
+    const struct convene_comm *comm = comm_of(collective);
+    if (likely(all_agree(comm->ring, comm->size, collective->round)))
+        return CONVENE_OK;
+    return fail_disagreement(comm->ring, comm->size, collective->round);
+}
+
+static int judge_arguments(struct collective *collective)
+{
+    if (likely(!(collective->signature.traits & TRAIT_IRREGULAR)))
+        return CONVENE_OK;
+    int error = check_roots_between_groups(collective);
+    return error ? error : collective->engine->check(collective);
+}
+
+/* A rank that needs only some of the others compares itself with just those. */
+static void step_leaving_early(struct collective *collective)
+{
+    struct convene_comm *comm = collective->operation.comm;
+    if (!sources_have_reached(collective, stamp_begun(collective->round)))
+        return;
+    for (int i = 0; i < collective->sources.count; i++) {
+        const struct slot *slot = slot_of(collective, collective->sources.first + i);
+        if (unlikely(!same_call(&collective->signature, &slot->signature))) {
+            leave_round(collective, fail_disagreement(comm->ring, comm->size, collective->round));
+            return;
+        }
+    }
+    comm->unverified |= 1U << ring_position(collective->round);
+    collect_and_leave(collective);
+}
+
+static void step_reading_all(struct collective *collective)
+{
+    const struct convene_comm *comm = comm_of(collective);
+    uint64_t round = collective->round;
+    if (collective->phase == ROUND_POSTED) {
+        if (!sources_have_reached(collective, stamp_begun(round)) || !may_go_ahead(collective))
+            return;
+        int error = judge_signatures(collective);
+        if (unlikely(error)) {
+            leave_round(collective, error);
+            return;
+        }
+        if (collective->is_staged) {
+            collect_and_leave(collective);
+            return;
+        }
+        /* Even after an error, others may still be reading this rank's arguments. */
+        collective->error = judge_arguments(collective);
+        if (likely(!collective->error))
+            collective->engine->work(collective, (struct share){comm->index, comm->size});
+        else
+            collective->operation.message = error_take();
+        flag_raise(&slot_of(collective, comm->index)->stamp, stamp_finished(round));
+        team_wake(comm->team);
+        collective->phase = ROUND_WORKING;
+        collective->unheard = (struct range){0, comm->size};
+    }
+    if (sources_have_reached(collective, stamp_finished(round)))
+        leave_round(collective, CONVENE_OK);
+}
+
+/* The last to arrive judges the round for all, and does the work if there is little of it. */
+static void open_meeting(struct collective *collective, struct meeting *meeting)
+{
+    const struct convene_comm *comm = comm_of(collective);
+    int error = judge_signatures(collective);
+    if (!error)
+        error = judge_arguments(collective);
+    if (unlikely(error || meeting->error)) {
+        free(meeting->message);
+        meeting->message = error ? error_take() : NULL;
+        meeting->error = error;
+    }
+
+    size_t shares = error || collective->is_staged ? 0 : collective->work_bytes / SHARE_BYTES;
+    if (shares > 1)
+        meeting->shares = (int)min_size(shares, (size_t)comm->size * MOST_SHARES_PER_RANK);
+    else if (!error && !collective->is_staged)
+        collective->engine->work(collective, (struct share){0, 1});
+
+    /* Published by the flag that follows. */
+    atomic_store_explicit(&meeting->arrived, 0, memory_order_relaxed);
+    atomic_store_explicit(&meeting->shares_claimed, 0, memory_order_relaxed);
+    atomic_store_explicit(&meeting->shares_finished, 0, memory_order_relaxed);
+    flag_raise(&meeting->stamp,
+               shares > 1 ? stamp_begun(collective->round) : stamp_finished(collective->round));
+    team_wake(comm->team);
+    collective->arrived_last = false;
+}
+
+static void claim_shares(struct collective *collective, struct meeting *meeting)
+{
+    struct share share = {.count = meeting->shares};
+    /* A claim only has to be unique. Finishing is its own partner: the last acquires all the work.
+     */
+    while ((share.index = atomic_fetch_add_explicit(&meeting->shares_claimed, 1,
+                                                    memory_order_relaxed)) < share.count) {
+        collective->engine->work(collective, share);
+        if (atomic_fetch_add(&meeting->shares_finished, 1) == share.count - 1) {
+            flag_raise(&meeting->stamp, stamp_finished(collective->round));
+            team_wake(comm_of(collective)->team);
+        }
+    }
+}
+
+static void step_counted(struct collective *collective, struct meeting *meeting)
+{
+    uint64_t round = collective->round;
+    if (collective->phase == ROUND_POSTED && flag_read(&meeting->stamp) == stamp_begun(round)) {
+        collective->phase = ROUND_WORKING;
+        claim_shares(collective, meeting);
+    }
+    if (!flag_reached(&meeting->stamp, stamp_finished(round)))
+        return;
+    if (unlikely(meeting->error))
+        leave_round(collective, error_restore(meeting->error,
+                                              meeting->message ? strdup(meeting->message) : NULL));
+    else if (collective->is_staged)
+        collect_and_leave(collective);
+    else
+        leave_round(collective, CONVENE_OK);
+}
+
+static void step_posted(struct collective *collective)
+{
+    const struct convene_comm *comm = comm_of(collective);
+    struct meeting *meeting = ring_meeting(comm->ring, collective->round);
+    if (collective->arrived_last) {
+        if (!may_go_ahead(collective))
+            return;
+        open_meeting(collective, meeting);
+    }
+    if (!collective->needs_all)
+        step_leaving_early(collective);
+    else if (comm->team->counted)
+        step_counted(collective, meeting);
+    else
+        step_reading_all(collective);
+}
+
+void round_step(struct operation *operation)
+{
+    struct collective *collective = container_of(operation, struct collective, operation);
+    if (collective->phase != ROUND_UNPOSTED || try_post(collective))
+        step_posted(collective);
+    if (!operation->done)
+        give_up_if_closed(collective);
+}

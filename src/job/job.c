@@ -1,0 +1,149 @@
+/* Creating and freeing a job, and the end of a rank's part in it. */
+#include "job/job.h"
+
+#include "coll/agreement.h"
+#include "os/cpus.h"
+#include "p2p/mailbox.h"
+#include "p2p/p2p.h"
+
+static void audit_ended_team(struct team *team)
+{
+    struct job *job = team->job;
+    int error = job->early_leave ? audit_team(team) : CONVENE_OK, none = CONVENE_OK;
+    if (error && atomic_compare_exchange_strong(&job->finding, &none, error))
+        job->finding_message = error_take();
+}
+
+int job_finding(const struct job *job)
+{
+    int error = atomic_load(&job->finding);
+    return error ? error_restore(error, job->finding_message ? strdup(job->finding_message) : NULL)
+                 : CONVENE_OK;
+}
+
+static enum patience patience_for(int ranks)
+{
+    struct cpus cpus = cpus_available();
+    if (ranks <= cpus.usable)
+        return PATIENCE_SPIN;
+    /* Under a quota a yield may find nobody else on its processor, and so would be a spin. */
+    return cpus.rationed ? PATIENCE_SLEEP : PATIENCE_YIELD;
+}
+
+static void init_rank(struct job *job, int id)
+{
+    struct rank *rank = &job->ranks[id];
+    rank->job = job;
+    rank->id = id;
+    rank->sleeper =
+        (struct sleepers){&job->bells[id / RANKS_PER_BELL], 1U << (id % RANKS_PER_BELL)};
+    rank->mailbox = &job->mailboxes[id];
+    list_init(&rank->tasks);
+    list_init(&rank->comms);
+    list_init(&rank->requests);
+    pthread_mutex_init(&rank->lock, NULL);
+    mailbox_open(rank);
+}
+
+int job_create(struct job_settings settings, struct job **created)
+{
+    if (settings.ranks < 1 || settings.ranks > CONVENE_MAX_RANKS)
+        return fail(CONVENE_ERR_ARGUMENT, "a team has 1 to %d ranks, not %d", CONVENE_MAX_RANKS,
+                    settings.ranks);
+    size_t ranks = (size_t)settings.ranks, bells = (ranks + RANKS_PER_BELL - 1) / RANKS_PER_BELL;
+    struct job *job = allocate_zeroed_lines(sizeof *job + bells * sizeof *job->bells +
+                                            ranks * (sizeof *job->ranks + sizeof *job->mailboxes));
+    if (!job)
+        return fail(CONVENE_ERR_NO_MEMORY, "no memory for %d ranks", settings.ranks);
+
+    job->size = settings.ranks;
+    job->patience = patience_for(settings.ranks);
+    job->early_leave = settings.early_leave;
+    job->team_ended = audit_ended_team;
+    job->ranks = (struct rank *)(job + 1);
+    job->mailboxes = (struct mailbox *)(job->ranks + ranks);
+    job->bells = (struct bell *)(job->mailboxes + ranks);
+    atomic_init(&job->references, 1);
+    for (int id = 0; id < job->size; id++)
+        init_rank(job, id);
+
+    job->world = team_create(job, job->size, NULL, 0);
+    if (!job->world) {
+        job_release(job);
+        return fail(CONVENE_ERR_NO_MEMORY, "no memory for %d ranks", settings.ranks);
+    }
+    team_retain(job->world);
+    *created = job;
+    return CONVENE_OK;
+}
+
+void job_retain(struct job *job)
+{
+    atomic_fetch_add(&job->references, 1);
+}
+
+void job_release(struct job *job)
+{
+    /* Partner: itself. Every rank's accesses precede the freeing. */
+    if (atomic_fetch_sub(&job->references, 1) != 1)
+        return;
+    for (int id = 0; id < job->size; id++) {
+        mailbox_destroy(&job->mailboxes[id]);
+        pthread_mutex_destroy(&job->ranks[id].lock);
+    }
+    if (job->world) /* whether or not every rank came to adopt it */
+        team_discard(job->world);
+    free(job->finding_message);
+    free(job);
+}
+
+static bool has_no_collectives(void *comm)
+{
+    return list_is_empty(&((struct convene_comm *)comm)->pending);
+}
+
+void rank_leave(struct rank *rank)
+{
+    /* Partner: none; only the rank's own threads ask. */
+    if (atomic_exchange(&rank->left, true))
+        return;
+    list_for_each (link, &rank->comms) {
+        struct convene_comm *comm = container_of(link, struct convene_comm, link);
+        if (!has_no_collectives(comm))
+            team_interrupt(comm->team,
+                           fail(CONVENE_ERR_RANK_LEFT,
+                                "rank %d finished with a nonblocking collective still pending",
+                                comm->index));
+        comm_depart(comm);
+    }
+    /* What is left has been posted by all, and others may be working on this rank's arguments. */
+    for (struct list *link = rank->comms.next; link != &rank->comms; link = link->next) {
+        struct convene_comm *comm = container_of(link, struct convene_comm, link);
+        rank_wait(rank, (struct wait){has_no_collectives, comm, AWAIT_NOBODY});
+        comm_depart(comm); /* new, if a pending split has just made it */
+    }
+
+    struct job *job = rank->job;
+    if (atomic_fetch_add(&job->ranks_left, 1) + 1 == (uint64_t)job->size)
+        team_wake(job->world);
+}
+
+static bool all_have_left(void *subject)
+{
+    const struct job *job = subject;
+    return flag_reached(&job->ranks_left, (uint64_t)job->size);
+}
+
+void rank_wait_for_all_to_leave(struct rank *rank)
+{
+    rank_wait(rank, (struct wait){all_have_left, rank->job, AWAIT_NOBODY});
+}
+
+void rank_free_comms(struct rank *rank)
+{
+    list_for_each (link, &rank->comms) {
+        struct convene_comm *comm = container_of(link, struct convene_comm, link);
+        comm->references = 1;
+        comm_release(comm);
+    }
+}

@@ -1,0 +1,64 @@
+/* Running a job's ranks on new threads. */
+#include "job/job.h"
+
+#include "os/futex.h"
+
+enum gate { GATE_SHUT, GATE_OPEN, GATE_ABANDONED };
+
+struct launch {
+    _Atomic uint32_t gate; /* holds every rank back until all threads exist */
+    void (*run)(struct rank *rank, void *arg);
+    void *arg;
+};
+
+struct thread {
+    pthread_t handle;
+    struct launch *launch;
+    struct rank *rank;
+};
+
+static void *thread_main(void *arg)
+{
+    const struct thread *thread = arg;
+    struct launch *launch = thread->launch;
+    uint32_t gate;
+    /* Partner: the store in job_run_threads(). */
+    while ((gate = atomic_load(&launch->gate)) == GATE_SHUT)
+        futex_wait(&launch->gate, GATE_SHUT, FUTEX_BITSET_MATCH_ANY);
+    backoff_note_running();
+    if (gate == GATE_OPEN)
+        launch->run(thread->rank, launch->arg);
+    return NULL;
+}
+
+int job_run_threads(struct job *job, size_t stack_bytes, void (*run)(struct rank *rank, void *arg),
+                    void *arg)
+{
+    struct thread *threads = malloc((size_t)job->size * sizeof *threads);
+    if (!threads)
+        return fail(CONVENE_ERR_NO_MEMORY, "no memory for %d threads", job->size);
+    struct launch launch = {GATE_SHUT, run, arg};
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    int error = stack_bytes ? pthread_attr_setstacksize(&attributes, stack_bytes) : 0;
+
+    int started = 0;
+    while (!error && started < job->size) {
+        struct thread *thread = &threads[started];
+        *thread = (struct thread){.launch = &launch, .rank = &job->ranks[started]};
+        error = pthread_create(&thread->handle, &attributes, thread_main, thread);
+        started += !error;
+    }
+    atomic_store(&launch.gate, error ? GATE_ABANDONED : GATE_OPEN);
+    futex_wake(&launch.gate, FUTEX_BITSET_MATCH_ANY);
+
+    for (int i = 0; i < started; i++)
+        pthread_join(threads[i].handle, NULL);
+    pthread_attr_destroy(&attributes);
+    free(threads);
+    if (!error)
+        return CONVENE_OK;
+    char reason[128];
+    return fail(CONVENE_ERR_NO_THREADS, "could start only %d of %d threads: %s", started, job->size,
+                strerror_r(error, reason, sizeof reason));
+}

@@ -1,0 +1,15 @@
+#ifndef CONVENE_OS_CLOCK_H
+#define CONVENE_OS_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+/* Nanoseconds on a clock that never steps back. */
+static inline int64_t clock_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+#endif

@@ -1,0 +1,96 @@
+#include "os/cpus.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Field 0 or 1 of a file of numbers; not positive if the file is missing or says "max". */
+static long read_number(const char *folder, const char *name, int field)
+{
+    char path[PATH_MAX + NAME_MAX], text[64] = "";
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    char *at = fgets(text, sizeof text, file);
+    fclose(file);
+    if (at && field == 1)
+        at = strchr(at, ' ');
+    return at ? strtol(at, NULL, 10) : 0;
+}
+
+static int quota_of(const char *folder, bool version_1)
+{
+    long time = read_number(folder, version_1 ? "cpu.cfs_quota_us" : "cpu.max", 0);
+    if (time <= 0)
+        return INT_MAX;
+    long period =
+        version_1 ? read_number(folder, "cpu.cfs_period_us", 0) : read_number(folder, "cpu.max", 1);
+    if (period <= 0 || time / period > INT_MAX)
+        return INT_MAX;
+    return time < period ? 1 : (int)(time / period);
+}
+
+/* A line is "id:controllers:path". Version 2 names no controllers. */
+static int quota_along(char *line, const char *mount)
+{
+    strsep(&line, ":");
+    const char *controllers = strsep(&line, ":");
+    char *path = strsep(&line, "\n");
+    if (!path)
+        return INT_MAX;
+    bool version_1 = strcmp(controllers, "cpu") == 0 || strstr(controllers, "cpu,");
+    if (!version_1 && *controllers)
+        return INT_MAX;
+
+    int tightest = INT_MAX;
+    for (char *end = path + strlen(path); end; end = strrchr(path, '/')) {
+        *end = '\0';
+        char folder[PATH_MAX];
+        snprintf(folder, sizeof folder, "%s/%s%s", mount, controllers, path);
+        int quota = quota_of(folder, version_1);
+        tightest = quota < tightest ? quota : tightest;
+    }
+    return tightest;
+}
+
+int cpus_quota(const char *membership, const char *mount)
+{
+    int tightest = INT_MAX;
+    FILE *file = fopen(membership, "re");
+    if (!file)
+        return tightest;
+    for (char line[PATH_MAX]; fgets(line, sizeof line, file);) {
+        int quota = quota_along(line, mount);
+        tightest = quota < tightest ? quota : tightest;
+    }
+    fclose(file);
+    return tightest;
+}
+
+static int process_quota;
+
+static void read_process_quota(void)
+{
+    process_quota = cpus_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+}
+
+struct cpus cpus_available(void)
+{
+    const char *setting = getenv("CONVENE_CPUS");
+    long given = setting ? strtol(setting, NULL, 10) : 0;
+    if (given > 0 && given <= INT_MAX)
+        return (struct cpus){.usable = (int)given};
+
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_process_quota);
+
+    cpu_set_t mask[8]; /* Linux is built for at most 8,192 processors */
+    int allowed = sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask) : 1;
+    if (process_quota < allowed)
+        return (struct cpus){.usable = process_quota, .rationed = true};
+    return (struct cpus){.usable = allowed};
+}

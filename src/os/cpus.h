@@ -1,0 +1,18 @@
+/* How many processors this process can keep busy. */
+#ifndef CONVENE_OS_CPUS_H
+#define CONVENE_OS_CPUS_H
+
+#include <stdbool.h>
+
+struct cpus {
+    int usable;    /* the smaller of the affinity mask and the cgroup quota, or $CONVENE_CPUS */
+    bool rationed; /* the quota is the smaller, so time spent waiting is taken from other ranks */
+};
+
+struct cpus cpus_available(void);
+
+/* The tightest quota, in whole processors but at least 1, on the cgroups named in the file
+ * `membership` and their ancestors under the folder `mount`. INT_MAX if there is none. */
+int cpus_quota(const char *membership, const char *mount);
+
+#endif

@@ -1,0 +1,115 @@
+#include "p2p/message.h"
+
+/* Claiming a chunk moves a cache line, so chunks are few. */
+enum { SMALLEST_CHUNK = 16384, MOST_CHUNKS = 32, WORTH_WAKING_BYTES = 1 << 20 };
+
+static void address(struct message *message, struct envelope envelope, struct transfer *transfer)
+{
+    message->entry.key = envelope.key;
+    message->bytes = envelope.bytes;
+    message->signature = envelope.signature;
+    message->transfer = transfer;
+    message->held_back = NULL;
+}
+
+struct message *message_copy(struct envelope envelope, struct view data)
+{
+    struct message *message = malloc(sizeof *message + envelope.bytes);
+    if (message) {
+        address(message, envelope, NULL);
+        view_copy(message_data(message), data, 0, envelope.bytes);
+    }
+    return message;
+}
+
+struct transfer *transfer_create(struct envelope envelope, struct view data, struct rank *sender,
+                                 struct rank *receiver)
+{
+    struct transfer *transfer = allocate_lines(sizeof *transfer);
+    if (!transfer)
+        return NULL;
+    atomic_init(&transfer->state, TRANSFER_OFFERED);
+    atomic_init(&transfer->chunks_claimed, 0);
+    atomic_init(&transfer->chunks_copied, 0);
+    atomic_init(&transfer->references, 2);
+    transfer->from = data;
+    transfer->sender = sender;
+    transfer->receiver = receiver;
+    address(&transfer->message, envelope, transfer);
+    return transfer;
+}
+
+void transfer_release(struct transfer *transfer)
+{
+    /* Partner: itself. The other end's accesses precede the freeing. */
+    if (atomic_fetch_sub(&transfer->references, 1) == 1)
+        free(transfer);
+}
+
+void message_free(struct message *message)
+{
+    if (message->transfer)
+        transfer_release(message->transfer);
+    else
+        free(message);
+}
+
+static bool settle(struct transfer *transfer, enum transfer_state outcome)
+{
+    uint64_t state = TRANSFER_OFFERED;
+    return atomic_compare_exchange_strong(&transfer->state, &state, outcome) || state == outcome;
+}
+
+bool transfer_withdraw(struct transfer *transfer)
+{
+    return settle(transfer, TRANSFER_WITHDRAWN);
+}
+
+bool message_match(struct message *message)
+{
+    return !message->transfer || settle(message->transfer, TRANSFER_MATCHED);
+}
+
+static void complete(struct transfer *transfer)
+{
+    flag_raise(&transfer->state, TRANSFER_DONE);
+    rank_wake(transfer->sender);
+    rank_wake(transfer->receiver);
+}
+
+/* Each end calls it at most once with chunks left, so its own claims number its chunks. */
+static void copy_chunks(struct transfer *transfer, bool from_the_back)
+{
+    size_t bytes = transfer->bytes;
+    size_t chunk = max_size(SMALLEST_CHUNK, round_up(bytes / MOST_CHUNKS, CACHE_LINE));
+    size_t chunks = (bytes + chunk - 1) / chunk, mine = 0;
+    /* A claim only has to be unique. */
+    while (atomic_fetch_add_explicit(&transfer->chunks_claimed, 1, memory_order_relaxed) < chunks) {
+        size_t start = (from_the_back ? chunks - 1 - mine : mine) * chunk;
+        view_copy(transfer->to, transfer->from, start, min_size(chunk, bytes - start));
+        mine++;
+    }
+    /* Partner: itself. Whoever finishes last acquires the other end's copying. */
+    if (mine && atomic_fetch_add(&transfer->chunks_copied, mine) + mine == chunks)
+        complete(transfer);
+}
+
+void transfer_accept(struct transfer *transfer, struct view to, size_t bytes)
+{
+    if (bytes <= SMALLEST_CHUNK) {
+        view_copy(to, transfer->from, 0, bytes);
+        complete(transfer);
+        return;
+    }
+    transfer->to = to;
+    transfer->bytes = bytes;
+    flag_raise(&transfer->state, TRANSFER_COPYING);
+    if (bytes >= WORTH_WAKING_BYTES)
+        rank_wake(transfer->sender);
+    copy_chunks(transfer, true);
+}
+
+void transfer_help(struct transfer *transfer)
+{
+    copy_chunks(transfer, false);
+}

@@ -1,0 +1,295 @@
+/* The receiving side: reading the mailbox, and giving each message to the oldest receive it fits.
+ */
+#include "p2p/mailbox.h"
+#include "p2p/p2p.h"
+
+static struct match_key pattern_of(const struct convene_comm *comm, struct address from)
+{
+    return (struct match_key){comm->team->context + (unsigned)from.lane, from.peer, from.tag};
+}
+
+static COLD int fail_to_fit(const struct receive *receive, struct envelope envelope)
+{
+    const struct convene_comm *comm = receive->operation.comm;
+    int sender = envelope.key.source - comm->peers.first;
+    int receiver = comm_own_number(comm);
+    size_t room = view_bytes(receive->buffer);
+    if (envelope.bytes > room)
+        return fail(
+            CONVENE_ERR_TRUNCATED,
+            "rank %d sent %zu bytes with tag %d, but rank %d's receive has room for only %zu "
+            "bytes",
+            sender, envelope.bytes, envelope.key.tag, receiver, room);
+    return fail(CONVENE_ERR_MISMATCH,
+                "rank %d sent %zu bytes of %s with tag %d, but rank %d receives them as %s", sender,
+                envelope.bytes, signature_name(envelope.signature), envelope.key.tag, receiver,
+                signature_name(view_signature(receive->buffer, envelope.bytes)));
+}
+
+/* Records the message in its receive, with any error. Returns how many bytes to copy. */
+static ALWAYS_INLINE size_t admit(struct receive *receive, struct envelope envelope)
+{
+    receive->arrival = (struct arrival){envelope.key.source, envelope.key.tag, envelope.bytes};
+    size_t room = view_bytes(receive->buffer);
+    if (likely(
+            envelope.bytes <= room &&
+            signatures_agree(envelope.signature, view_signature(receive->buffer, envelope.bytes))))
+        return envelope.bytes;
+    receive->operation.error = fail_to_fit(receive, envelope);
+    receive->operation.message = error_take();
+    return envelope.bytes > room ? room : 0;
+}
+
+static ALWAYS_INLINE void receive_data(struct receive *receive, struct envelope envelope,
+                                       struct view data)
+{
+    view_copy(receive->buffer, data, 0, admit(receive, envelope));
+    receive->operation.done = true;
+}
+
+static void step(struct operation *operation);
+
+/* The message has been matched, and is in no queue. */
+static void consume(struct receive *receive, struct message *message)
+{
+    if (!message->transfer) {
+        receive_data(receive, message_envelope(message), message_data(message));
+        free(message);
+        return;
+    }
+    receive->transfer = message->transfer;
+    transfer_accept(message->transfer, receive->buffer, admit(receive, message_envelope(message)));
+    step(&receive->operation);
+}
+
+static void deliver_message(struct mailbox *mailbox, struct message *message)
+{
+    struct match_entry *entry = match_find_receive(&mailbox->receives, message->entry.key);
+    if (!entry) {
+        match_append(&mailbox->messages, &message->entry);
+    } else if (message_match(message)) {
+        match_remove(&mailbox->receives, entry);
+        consume(container_of(entry, struct receive, entry), message);
+    } else {
+        message_free(message);
+    }
+}
+
+static ALWAYS_INLINE void deliver_cell(struct mailbox *mailbox, struct inbox *inbox,
+                                       struct cell *cell)
+{
+    if (cell->bytes == CELL_HOLDS_TRANSFER) {
+        deliver_message(mailbox, &cell->transfer->message);
+        return;
+    }
+    struct envelope envelope = {cell->key, cell->bytes, cell->signature};
+    struct view data = cell_data(inbox, cell, cell->bytes);
+    struct match_entry *entry = match_find_receive(&mailbox->receives, envelope.key);
+    if (entry) {
+        match_remove(&mailbox->receives, entry);
+        receive_data(container_of(entry, struct receive, entry), envelope, data);
+        return;
+    }
+    struct message *copy = message_copy(envelope, data);
+    if (copy)
+        match_append(&mailbox->messages, &copy->entry);
+    else
+        mailbox->lost_message = true;
+}
+
+static bool deliver_overflow(struct mailbox *mailbox)
+{
+    struct list overflow;
+    list_init(&overflow);
+    mailbox_take_overflow(mailbox, &overflow);
+    bool found = !list_is_empty(&overflow);
+    list_for_each (link, &overflow)
+        deliver_message(mailbox, container_of(link, struct message, entry.in_order));
+    return found;
+}
+
+/* Stops when the last posted receive has its message: what follows is better left in the inbox,
+ * where its own receive can copy it straight out. */
+static bool read_mailbox(struct task *task)
+{
+    struct mailbox *mailbox = container_of(task, struct mailbox, task);
+    struct inbox *inbox = atomic_load(&mailbox->inbox);
+    bool had_receives = mailbox->receives.length > 0;
+    int delivered = 0;
+    for (struct cell *cell; inbox && (cell = inbox_peek(mailbox, inbox));) {
+        deliver_cell(mailbox, inbox, cell);
+        inbox_consume(mailbox, inbox, cell);
+        if ((had_receives && mailbox->receives.length == 0) || ++delivered == INBOX_CELLS)
+            return true;
+    }
+    return (unlikely(flag_read(&mailbox->has_overflow)) && deliver_overflow(mailbox)) || delivered;
+}
+
+void mailbox_open(struct rank *rank)
+{
+    mailbox_init(rank->mailbox);
+    rank->mailbox->task.advance = read_mailbox;
+    list_append(&rank->tasks, &rank->mailbox->task.link);
+}
+
+/* The oldest message that fits, discarding any that their senders have withdrawn. With `matching`
+ * it can no longer be withdrawn, and is taken out of the queue. */
+static ALWAYS_INLINE struct message *find_message(struct mailbox *mailbox, struct match_key pattern,
+                                                  bool matching)
+{
+    for (struct match_entry *entry; (entry = match_find_message(&mailbox->messages, pattern));) {
+        struct message *message = container_of(entry, struct message, entry);
+        bool stands = matching ? message_match(message)
+                               : !message->transfer ||
+                                     flag_read(&message->transfer->state) != TRANSFER_WITHDRAWN;
+        if (matching || !stands)
+            match_remove(&mailbox->messages, entry);
+        if (stands)
+            return message;
+        message_free(message);
+    }
+    return NULL;
+}
+
+/* Receives */
+
+static COLD int fail_lost_message(void)
+{
+    return fail(CONVENE_ERR_NO_MEMORY, "there was no memory to keep a message for this rank");
+}
+
+static void step(struct operation *operation)
+{
+    struct receive *receive = container_of(operation, struct receive, operation);
+    struct mailbox *mailbox = operation->comm->rank->mailbox;
+    if (receive->transfer) {
+        if (flag_read(&receive->transfer->state) == TRANSFER_DONE) {
+            transfer_release(receive->transfer);
+            operation->done = true;
+        }
+    } else if (unlikely(mailbox->lost_message)) {
+        match_remove(&mailbox->receives, &receive->entry);
+        operation_finish(operation, fail_lost_message());
+    }
+}
+
+/* In this order: a rank posts its last message before it departs. */
+static bool is_stranded(struct operation *operation)
+{
+    return comm_peers_have_gone(operation->comm, operation->peer) &&
+           mailbox_is_drained(operation->comm->rank->mailbox);
+}
+
+static void cancel(struct operation *operation)
+{
+    struct receive *receive = container_of(operation, struct receive, operation);
+    if (receive->transfer)
+        return;
+    match_remove(&operation->comm->rank->mailbox->receives, &receive->entry);
+    operation->cancelled = true;
+    operation_finish(operation, CONVENE_OK);
+}
+
+static const struct operation_kind receiving = {
+    .step = step, .is_stranded = is_stranded, .cancel = cancel, .peer_must = "sending the message"};
+
+static void begin(struct convene_comm *comm, struct receive *receive, struct view buffer, int peer)
+{
+    operation_begin(&receive->operation, &receiving, comm, peer);
+    receive->buffer = buffer;
+    receive->transfer = NULL;
+    receive->arrival = (struct arrival){CONVENE_ANY_SOURCE, CONVENE_ANY_TAG, 0};
+}
+
+void receive_start(struct convene_comm *comm, struct receive *receive, struct view buffer,
+                   struct address from)
+{
+    struct mailbox *mailbox = comm->rank->mailbox;
+    begin(comm, receive, buffer, from.peer);
+    receive->entry.key = pattern_of(comm, from);
+    struct message *message;
+    if (unlikely(mailbox->lost_message))
+        operation_finish(&receive->operation, fail_lost_message());
+    else if ((message = find_message(mailbox, receive->entry.key, true)))
+        consume(receive, message);
+    else
+        match_append(&mailbox->receives, &receive->entry);
+}
+
+int receive_run(struct convene_comm *comm, struct view buffer, struct address from,
+                struct arrival *arrival)
+{
+    struct receive receive;
+    receive_start(comm, &receive, buffer, from);
+    operation_wait(&receive.operation);
+    if (arrival)
+        *arrival = receive.arrival;
+    return operation_result(&receive.operation);
+}
+
+/* Probes */
+
+struct probe {
+    struct operation operation;
+    struct match_key pattern;
+    struct message *message;
+};
+
+static void step_probe(struct operation *operation)
+{
+    struct probe *probe = container_of(operation, struct probe, operation);
+    struct mailbox *mailbox = operation->comm->rank->mailbox;
+    if (unlikely(mailbox->lost_message))
+        operation_finish(operation, fail_lost_message());
+    else if ((probe->message = find_message(mailbox, probe->pattern, false)))
+        operation_finish(operation, CONVENE_OK);
+}
+
+static void cancel_probe(struct operation *operation)
+{
+    operation->cancelled = true;
+    operation_finish(operation, CONVENE_OK);
+}
+
+static const struct operation_kind probing = {.step = step_probe,
+                                              .is_stranded = is_stranded,
+                                              .cancel = cancel_probe,
+                                              .peer_must = "sending the message"};
+
+struct message *probe_now(struct convene_comm *comm, struct address from)
+{
+    rank_progress(comm->rank);
+    return find_message(comm->rank->mailbox, pattern_of(comm, from), false);
+}
+
+int probe_wait(struct convene_comm *comm, struct address from, struct message **message)
+{
+    struct probe probe = {.pattern = pattern_of(comm, from)};
+    operation_begin(&probe.operation, &probing, comm, from.peer);
+    operation_wait(&probe.operation);
+    *message = probe.message;
+    return operation_result(&probe.operation);
+}
+
+struct arrival message_arrival(const struct message *message)
+{
+    return (struct arrival){message->entry.key.source, message->entry.key.tag, message->bytes};
+}
+
+bool message_claim(struct convene_comm *comm, struct message *message)
+{
+    struct mailbox *mailbox = comm->rank->mailbox;
+    if (!message_match(message))
+        return false;
+    match_remove(&mailbox->messages, &message->entry);
+    list_append(&mailbox->claimed, &message->entry.in_order);
+    return true;
+}
+
+void message_receive(struct convene_comm *comm, struct receive *receive, struct view buffer,
+                     struct message *message)
+{
+    begin(comm, receive, buffer, message->entry.key.source);
+    list_remove(&message->entry.in_order);
+    consume(receive, message);
+}

@@ -1,0 +1,101 @@
+#include "p2p/mailbox.h"
+#include "p2p/p2p.h"
+
+static struct rank *receiver_of(const struct operation *operation)
+{
+    return operation->comm->team->members[operation->peer].rank;
+}
+
+static void step(struct operation *operation)
+{
+    struct send *send = container_of(operation, struct send, operation);
+    struct transfer *transfer = send->transfer;
+    if (!transfer) {
+        if (flag_reached(&receiver_of(operation)->mailbox->overflows_taken, send->backlog) ||
+            comm_peers_have_gone(operation->comm, operation->peer))
+            operation_finish(operation, CONVENE_OK);
+        return;
+    }
+    if (!send->has_helped && flag_read(&transfer->state) == TRANSFER_COPYING) {
+        send->has_helped = true;
+        transfer_help(transfer);
+    }
+    if (flag_read(&transfer->state) == TRANSFER_DONE) {
+        transfer_release(transfer);
+        operation_finish(operation, CONVENE_OK);
+    }
+}
+
+static bool is_stranded(struct operation *operation)
+{
+    return comm_peers_have_gone(operation->comm, operation->peer);
+}
+
+static void cancel(struct operation *operation)
+{
+    struct transfer *transfer = container_of(operation, struct send, operation)->transfer;
+    if (transfer && !transfer_withdraw(transfer))
+        return;
+    /* A buffered message is on its way whatever happens; only the holding back ends. */
+    operation->cancelled = transfer != NULL;
+    if (transfer)
+        transfer_release(transfer);
+    operation_finish(operation, CONVENE_OK);
+}
+
+static const struct operation_kind sending = {.step = step,
+                                              .is_stranded = is_stranded,
+                                              .cancel = cancel,
+                                              .peer_must = "receiving the message"};
+
+/* Every way but straight into the inbox. False without memory. */
+static bool send_from_heap(struct send *send, struct envelope envelope, struct view data,
+                           bool is_buffered)
+{
+    struct rank *sender = send->operation.comm->rank, *receiver = receiver_of(&send->operation);
+    if (is_buffered) {
+        struct message *copy = message_copy(envelope, data);
+        if (copy)
+            send->backlog = mailbox_overflow(receiver->mailbox, copy, sender);
+        if (copy && (send->backlog == 0 || receiver == sender))
+            operation_finish(&send->operation, CONVENE_OK);
+        return copy != NULL;
+    }
+    send->has_helped = false;
+    send->transfer = transfer_create(envelope, data, sender, receiver);
+    if (send->transfer && !mailbox_post(receiver->mailbox, envelope, data, send->transfer))
+        mailbox_overflow(receiver->mailbox, &send->transfer->message, sender);
+    return send->transfer != NULL;
+}
+
+void send_start(struct convene_comm *comm, struct send *send, struct view data, struct address to,
+                enum send_mode mode)
+{
+    operation_begin(&send->operation, &sending, comm, to.peer);
+    send->transfer = NULL;
+    struct rank *receiver = receiver_of(&send->operation);
+    size_t bytes = view_bytes(data);
+    struct envelope envelope = {{comm->team->context + (unsigned)to.lane, comm->index, to.tag},
+                                bytes,
+                                view_signature(data, bytes)};
+
+    bool is_small = mode == SEND_STANDARD && bytes <= CONVENE_BUFFERED_BYTES;
+    /* A rank could never get to the receive if its send to itself waited. */
+    bool is_buffered =
+        is_small || (mode == SEND_STANDARD && receiver == comm->rank &&
+                     !match_find_receive(&receiver->mailbox->receives, envelope.key));
+    if (likely(is_small && mailbox_post(receiver->mailbox, envelope, data, NULL)))
+        operation_finish(&send->operation, CONVENE_OK);
+    else if (!send_from_heap(send, envelope, data, is_buffered))
+        operation_finish(&send->operation,
+                         fail(CONVENE_ERR_NO_MEMORY, "no memory to send %zu bytes", bytes));
+    rank_wake(receiver);
+}
+
+int send_run(struct convene_comm *comm, struct view data, struct address to, enum send_mode mode)
+{
+    struct send send;
+    send_start(comm, &send, data, to, mode);
+    operation_wait(&send.operation);
+    return operation_result(&send.operation);
+}

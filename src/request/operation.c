@@ -1,0 +1,85 @@
+#include "request/operation.h"
+
+static bool is_stranded(struct operation *operation)
+{
+    return operation->kind->is_stranded && operation->kind->is_stranded(operation);
+}
+
+static COLD int fail_as_stranded(const struct operation *operation)
+{
+    const struct convene_comm *comm = operation->comm;
+    if (operation->peer < 0)
+        return fail(CONVENE_ERR_RANK_LEFT,
+                    "waiting for a message from any rank, but no other rank is left to send one");
+    return fail(CONVENE_ERR_RANK_LEFT,
+                "rank %d has finished, or freed the communicator, without %s",
+                operation->peer - comm->peers.first, operation->kind->peer_must);
+}
+
+bool operation_give_up_if_stranded(struct operation *operation)
+{
+    if (operation->done || likely(!is_stranded(operation)))
+        return operation->done;
+    operation_cancel(operation);
+    if (operation->cancelled) {
+        operation->cancelled = false;
+        operation_finish(operation, fail_as_stranded(operation));
+    }
+    return operation->done;
+}
+
+static bool is_done(void *subject)
+{
+    return operation_test(subject) || operation_give_up_if_stranded(subject);
+}
+
+static int awaited_by(const struct operation *operation)
+{
+    const struct convene_comm *comm = operation->comm;
+    if (operation->peer >= 0)
+        return comm->team->members[operation->peer].rank->id;
+    return comm_is_inter(comm) ? AWAIT_ANYBODY : AWAIT_NOBODY;
+}
+
+void operation_wait(struct operation *operation)
+{
+    if (!operation->done)
+        rank_wait(operation->comm->rank, (struct wait){is_done, operation, awaited_by(operation)});
+}
+
+struct choice {
+    struct operation *(*at)(void *set, size_t index);
+    void *set;
+    size_t count, chosen;
+};
+
+/* A stranded operation fails only when none of the others can complete either. */
+static bool any_is_done(void *subject)
+{
+    struct choice *choice = subject;
+    struct operation *stranded = NULL;
+    bool has_hope = false;
+    for (size_t i = 0; i < choice->count; i++) {
+        struct operation *operation = choice->at(choice->set, i);
+        if (!operation)
+            continue;
+        if (operation_test(operation)) {
+            choice->chosen = i;
+            return true;
+        }
+        has_hope = has_hope || !is_stranded(operation);
+        if (!stranded) {
+            stranded = operation;
+            choice->chosen = i;
+        }
+    }
+    return !has_hope && stranded && operation_give_up_if_stranded(stranded);
+}
+
+size_t operation_wait_any(struct rank *rank, size_t count,
+                          struct operation *(*at)(void *set, size_t index), void *set)
+{
+    struct choice choice = {at, set, count, 0};
+    rank_wait(rank, (struct wait){any_is_done, &choice, AWAIT_ANYBODY});
+    return choice.chosen;
+}

@@ -1,0 +1,82 @@
+#include "sync/backoff.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "os/clock.h"
+
+/* In nanoseconds. */
+enum {
+    LONGEST_AWAKE = 1000 * 1000, /* beside this, the cost of sleeping is small */
+    STRANGER_RAN = 500 * 1000,   /* a gap this long is a time slice, not an interrupt */
+    LONGEST_ABSTENTION = 256 * 1000 * 1000,
+};
+
+/* In a large team one yield outlasts LONGEST_AWAKE, and is still cheaper than a sleep. */
+enum { FEWEST_YIELDS = 4 };
+
+/* Everything below is a hint, so its atomics are relaxed and have no partners. */
+
+/* When a rank last gave each processor up, or 0 while a rank has it. A long gap before the next
+ * rank gets it means that a stranger ran, however many ranks take turns and however long for. */
+static struct {
+    _Alignas(CACHE_LINE) _Atomic int64_t vacated;
+} processors[256];
+
+/* The latest period without yields. It may be empty. */
+static _Atomic int64_t abstention_end, abstention_length;
+
+static int64_t peek(const _Atomic int64_t *hint)
+{
+    return atomic_load_explicit(hint, memory_order_relaxed);
+}
+
+static void poke(_Atomic int64_t *hint, int64_t value)
+{
+    atomic_store_explicit(hint, value, memory_order_relaxed);
+}
+
+static _Atomic int64_t *this_processor(void)
+{
+    return &processors[(unsigned)sched_getcpu() % array_length(processors)].vacated;
+}
+
+/* One lost slice is chance. If strangers go on taking most of the time, abstain for ever longer. */
+static COLD void note_stranger(int64_t from, int64_t until)
+{
+    int64_t previous_end = peek(&abstention_end), lost = until - from, length = 0;
+    if (from < previous_end)
+        return; /* seen on another processor too */
+    if (from - previous_end < lost) {
+        length = 4 * (peek(&abstention_length) + lost);
+        length = length < LONGEST_ABSTENTION ? length : LONGEST_ABSTENTION;
+    }
+    poke(&abstention_length, length);
+    poke(&abstention_end, until + length);
+}
+
+bool backoff_yield(struct backoff *backoff)
+{
+    if (backoff->patience == PATIENCE_SLEEP)
+        return false;
+    int64_t now = clock_now();
+    if (backoff->yields++ == 0)
+        backoff->first_yield = now;
+    if (now < peek(&abstention_end) ||
+        (backoff->yields > FEWEST_YIELDS && now - backoff->first_yield > LONGEST_AWAKE))
+        return false;
+
+    poke(this_processor(), now);
+    sched_yield();
+    _Atomic int64_t *processor = this_processor();
+    int64_t vacated = peek(processor);
+    poke(processor, 0);
+    if (vacated && (now = clock_now()) - vacated > STRANGER_RAN)
+        note_stranger(vacated, now);
+    return true;
+}
+
+void backoff_note_running(void)
+{
+    poke(this_processor(), 0);
+}

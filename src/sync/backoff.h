@@ -1,0 +1,41 @@
+/* How a rank passes the time between two looks at its flags: spinning, yielding, or asleep.
+ *
+ * Spinning is fastest while each rank has a processor, and yielding when ranks share one. But a
+ * yield to a busy stranger loses a whole time slice, so while strangers compete, ranks sleep. This
+ * is policy only: no choice made here can affect a result. */
+#ifndef CONVENE_SYNC_BACKOFF_H
+#define CONVENE_SYNC_BACKOFF_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "os/compiler.h"
+
+/* The costliest thing that a waiting rank may do. */
+enum patience { PATIENCE_SLEEP, PATIENCE_YIELD, PATIENCE_SPIN };
+
+/* One wait's state. Start it as {patience}. */
+struct backoff {
+    enum patience patience;
+    unsigned spins, yields;
+    int64_t first_yield;
+};
+
+enum { SPINS_PER_YIELD = 256 };
+
+bool backoff_yield(struct backoff *backoff);
+
+/* Pauses briefly and returns true, or returns false when it is time to sleep. */
+static inline bool backoff_pause(struct backoff *backoff)
+{
+    if (backoff->patience == PATIENCE_SPIN && ++backoff->spins % SPINS_PER_YIELD) {
+        cpu_relax();
+        return true;
+    }
+    return backoff_yield(backoff);
+}
+
+/* Call when a rank gets a processor in any other way, so that it is not taken for a stranger. */
+void backoff_note_running(void);
+
+#endif
