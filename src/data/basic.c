@@ -1,11 +1,5 @@
 #include "data/basic.h"
 
-#define DENSE_LAYOUT(bytes, type_signature)                             \
-    {                                                                   \
-        .size = (bytes), .extent = (ptrdiff_t)(bytes), .span = (bytes), \
-        .signature = (type_signature), .dense = true                    \
-    }
-
 #define LAYOUT_ENTRY(name, c_type, ...) \
     [CONVENE_##name] = DENSE_LAYOUT(    \
         sizeof(c_type), CONVENE_##name == CONVENE_BYTE ? SIGNATURE_ANY : CONVENE_##name),

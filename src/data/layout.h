@@ -52,6 +52,13 @@ struct layout {
     struct digest digest; /* of one whole element */
 };
 
+/* The initializer for an element that is one run of one type. */
+#define DENSE_LAYOUT(bytes, type_signature)                             \
+    {                                                                   \
+        .size = (bytes), .extent = (ptrdiff_t)(bytes), .span = (bytes), \
+        .signature = (type_signature), .dense = true                    \
+    }
+
 /* Bounds the stack that a copy needs. */
 enum { LAYOUT_MAX_DEPTH = 4096 };
 

@@ -2,50 +2,61 @@
 #ifndef CONVENE_MPI_DATATYPE_DATATYPE_H
 #define CONVENE_MPI_DATATYPE_DATATYPE_H
 
-#include <mpi.h>
-
 #include "data/kernels.h"
 #include "data/view.h"
+#include "mpi/rank.h"
+
+/* One of the types that another is made of, and how many of it are in one element. */
+struct ingredient {
+    const struct datatype *type;
+    size_t count;
+};
 
 struct datatype {
     struct layout layout; /* exact: a pair's padding is a gap, as it is in a struct type */
+    const char *name;     /* a predefined type's, as in "MPI_INT"; NULL for a derived one */
     bool committed;
     uint8_t basic;      /* a predefined type's convene_type in reductions; 0 if it has none */
     uint16_t operators; /* a bit for each builtin_operator that MPI allows on it */
-    uint32_t mark;      /* DERIVED_MARK while a derived type lives */
+    uint8_t words;      /* the numbers in a scalar: two if it is complex */
+    bool resized;       /* its bounds were given, and so prevail in the types built from it */
+    uint16_t nesting;
+    MPI_Datatype handle;
 
     /* The one predefined type that all its data has, or NULL if there are several. */
     const struct datatype *element;
+    const struct ingredient *ingredients; /* in order; a scalar has none */
+    size_t ingredient_count;
     size_t elements;      /* basic ones, of which a pair has two */
     size_t external_size; /* in the external32 representation */
     size_t alignment;
     ptrdiff_t lower_bound;
-    bool resized;     /* its bounds were given, and so prevail in the types built from it */
-    const char *name; /* a predefined type's, as in "MPI_INT"; NULL for a derived one */
 };
 
-/* The standard ABI numbers predefined types from MPI_DATATYPE_NULL. Any other handle is the address
- * of a derived type, and none lies in the first page. */
-enum {
-    FIRST_PREDEFINED_TYPE = 0x200,
-    PREDEFINED_TYPE_END = 0x100,
-    LOWEST_DERIVED_TYPE = 0x1000,
-    DERIVED_MARK = 0x74797065
-};
+/* The standard ABI numbers predefined types from MPI_DATATYPE_NULL. */
+enum { FIRST_PREDEFINED_TYPE = 0x200, PREDEFINED_TYPE_END = 0x100 };
 
 /* By handle; NULL where there is no such type. */
 extern const struct datatype *const predefined_types[PREDEFINED_TYPE_END];
 
-/* NULL if the handle is null or not a datatype's. Communication also needs it `committed`. */
-static inline const struct datatype *datatype_of(MPI_Datatype handle)
+/* NULL for any other handle. */
+static inline const struct datatype *predefined_type(MPI_Datatype handle)
 {
     uintptr_t index = (uintptr_t)handle - FIRST_PREDEFINED_TYPE;
-    if (likely(index < PREDEFINED_TYPE_END))
-        return predefined_types[index];
-    const struct datatype *type = (const struct datatype *)handle;
-    bool is_address = (uintptr_t)handle >= LOWEST_DERIVED_TYPE &&
-                      (uintptr_t)handle % _Alignof(struct datatype) == 0;
-    return is_address && type->mark == DERIVED_MARK ? type : NULL;
+    return likely(index < PREDEFINED_TYPE_END) ? predefined_types[index] : NULL;
+}
+
+/* NULL, with a message for MPI_ERR_TYPE, unless the handle is that of a derived type. */
+const struct datatype *derived_type(struct mpi_rank *self, MPI_Datatype handle);
+
+/* Communication also needs it `committed`. */
+static ALWAYS_INLINE int datatype_find(struct mpi_rank *self, MPI_Datatype handle,
+                                       const struct datatype **type)
+{
+    *type = predefined_type(handle);
+    if (unlikely(!*type))
+        *type = derived_type(self, handle);
+    return likely(*type) ? MPI_SUCCESS : MPI_ERR_TYPE;
 }
 
 static inline bool datatype_is_predefined(const struct datatype *type)
@@ -76,7 +87,8 @@ size_t datatype_bytes_in(const struct datatype *type, size_t elements);
 void derived_retain(const struct datatype *type);
 void derived_release(const struct datatype *type);
 
-/* Keeps a type, its layout and its handle alive after MPI_Type_free, for a pending operation. */
+/* Keeps a type alive after MPI_Type_free, for a pending operation. A user's operator may go on
+ * using its handle. */
 static inline void datatype_retain(const struct datatype *type)
 {
     if (unlikely(!datatype_is_predefined(type)))
@@ -96,10 +108,7 @@ static inline const struct datatype *datatype_of_layout(const struct layout *lay
     return container_of(layout, const struct datatype, layout);
 }
 
-/* One rank's derived types, and its names and attributes on predefined ones. It starts as NULL. */
-struct rank_types;
-
-/* Frees the types that a rank still holds, once none of its operations is pending. */
-void rank_types_free(struct rank_types *types);
+/* Frees `self->types`: the rank's names and attributes on predefined types. */
+void rank_types_free(struct mpi_rank *self);
 
 #endif
