@@ -25,6 +25,7 @@ pkgconfig_DATA =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
+EXTRA_PROGRAMS =
 TESTS =
 
 include src/Makemodule.am

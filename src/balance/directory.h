@@ -1,0 +1,18 @@
+/* A table of ids gathered from all ranks. */
+#ifndef CONVENE_BALANCE_DIRECTORY_H
+#define CONVENE_BALANCE_DIRECTORY_H
+
+#include "balance/table.h"
+
+struct listing {
+    struct table_entry entry; /* keyed by id_key() */
+    int rank;
+    size_t number; /* how many were listed before it */
+};
+
+#define EMPTY_DIRECTORY ((struct table){.entry_size = sizeof(struct listing)})
+
+/* Lists `id` as held by `rank`. An id that is there already is an error. */
+int directory_add(struct table *directory, uint64_t id, int rank);
+
+#endif

@@ -1,0 +1,86 @@
+#include "balance/table.h"
+
+/* The finaliser of SplitMix64. */
+static uint64_t mix(uint64_t bits)
+{
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+}
+
+uint64_t key_hash(struct key key)
+{
+    return mix(key.first + mix(key.second));
+}
+
+/* The link that leads to the entry with `key`, or the one that ends its bucket. */
+static size_t *link_to(const struct table *table, struct key key)
+{
+    size_t *link = &table->buckets[key_hash(key) & (table->capacity - 1)];
+    while (*link) {
+        struct table_entry *entry = table_at(table, *link - 1);
+        if (entry->key.first == key.first && entry->key.second == key.second)
+            break;
+        link = &entry->next;
+    }
+    return link;
+}
+
+static void link_entry(struct table *table, size_t position)
+{
+    struct table_entry *entry = table_at(table, position);
+    entry->next = 0;
+    *link_to(table, entry->key) = position + 1;
+}
+
+void *table_find(const struct table *table, struct key key)
+{
+    size_t link = table->count > 0 ? *link_to(table, key) : 0;
+    return link ? table_at(table, link - 1) : NULL;
+}
+
+bool table_reserve(struct table *table, size_t more)
+{
+    if (table->count + more <= table->capacity)
+        return true;
+    size_t capacity = max_size(table->capacity, 8);
+    while (capacity < table->count + more)
+        capacity *= 2;
+    size_t *buckets = new_array(size_t, capacity);
+    char *entries = buckets ? reallocarray(table->entries, capacity, table->entry_size) : NULL;
+    if (!entries) {
+        free(buckets);
+        return false;
+    }
+    free(table->buckets);
+    *table = (struct table){table->entry_size, table->count, capacity, entries, buckets};
+    for (size_t position = 0; position < table->count; position++)
+        link_entry(table, position);
+    return true;
+}
+
+void *table_add(struct table *table, struct key key)
+{
+    struct table_entry *entry = memset(table_at(table, table->count), 0, table->entry_size);
+    entry->key = key;
+    link_entry(table, table->count++);
+    return entry;
+}
+
+void table_remove(struct table *table, void *entry)
+{
+    struct table_entry *removed = entry, *last = table_at(table, --table->count);
+    size_t *link = link_to(table, removed->key), place = *link;
+    *link = removed->next;
+    if (removed != last) {
+        *link_to(table, last->key) = place;
+        memcpy(removed, last, table->entry_size);
+    }
+}
+
+void table_clear(struct table *table)
+{
+    free(table->entries);
+    free(table->buckets);
+    *table = (struct table){.entry_size = table->entry_size};
+}
