@@ -1,0 +1,177 @@
+/* convene_solve(): checks the problem, then runs a method's cycles until there is reason to stop.
+ */
+#include <float.h>
+#include <math.h>
+
+#include "linalg/blas.h"
+#include "linalg/krylov.h"
+#include "linalg/preconditioner.h"
+#include "linalg/vector.h"
+
+/* A cycle that broke down is followed by another only if it cut the residual to this share. */
+#define WORTH_ANOTHER_CYCLE 0.5
+
+static enum cycle_end (*const cycles[])(struct krylov *) = {
+    [CONVENE_GMRES] = gmres_cycle,
+    [CONVENE_CG] = cg_cycle,
+    [CONVENE_BICGSTAB] = bicgstab_cycle,
+};
+
+static convene_solve_options with_defaults(const convene_solve_options *given, size_t unknowns)
+{
+    convene_solve_options options = given ? *given : (convene_solve_options){0};
+    if (options.tolerance == 0)
+        options.tolerance = CONVENE_DEFAULT_TOLERANCE;
+    if (options.max_iterations == 0)
+        options.max_iterations = CONVENE_DEFAULT_MAX_ITERATIONS;
+    if (options.restart == 0)
+        options.restart = CONVENE_DEFAULT_RESTART;
+    options.restart = min_size(options.restart, min_size(unknowns, options.max_iterations));
+    return options;
+}
+
+static int check_problem(const struct krylov *k, const convene_vector *b, const convene_vector *x)
+{
+    const convene_solve_options *options = &k->options;
+    if ((size_t)options->method >= array_length(cycles))
+        return bad_argument("%d is not a method", (int)options->method);
+    if (!(options->tolerance > 0))
+        return bad_argument("the tolerance must be positive, not %g", options->tolerance);
+    int error = check_square(k->a);
+    if (!error)
+        error = check_vector(b, k->a->rows, "b and the matrix's rows");
+    if (!error)
+        error = check_vector(x, k->a->rows, "x and the matrix's columns");
+    if (!error && b == x)
+        error = bad_argument("b and x of a solve must be different vectors");
+    if (!error && options->preconditioner)
+        error = check_equal_ranges(options->preconditioner->a->rows, k->a->rows,
+                                   "the preconditioner and the matrix");
+    return error;
+}
+
+/* Ranks that differed in these would stop at different times. */
+static int check_same_options(convene_comm *comm, const convene_solve_options *options)
+{
+    struct setting settings[] = {
+        {"the method", options->method},
+        {"the preconditioner", options->preconditioner ? options->preconditioner->kind : 0},
+        {"the tolerance", options->tolerance},
+        {"max_iterations", (double)options->max_iterations},
+        {"the restart", (double)options->restart},
+    };
+    return check_settings(comm, settings, array_length(settings));
+}
+
+static int allocate_work(struct krylov *k)
+{
+    size_t restart = k->options.restart, scalars = 0;
+    size_t vectors = k->options.method == CONVENE_CG ? CG_VECTORS : BICGSTAB_VECTORS;
+    if (k->options.method == CONVENE_GMRES) {
+        if (restart > INT32_MAX)
+            return no_memory("so long a restart");
+        vectors = gmres_vectors(restart);
+        scalars = gmres_scalars(restart);
+    }
+    k->stride = round_up(k->count, CACHE_LINE / sizeof(double));
+    /* Unlike new_doubles(), this leaves untouched the pages of a basis that is never reached. */
+    k->memory = new_array((2 + vectors) * k->stride + scalars + CACHE_LINE, sizeof(double));
+    if (!k->memory)
+        return no_memory("the solver's vectors");
+    k->r = (double *)round_up((uintptr_t)k->memory, CACHE_LINE);
+    k->d = k->r + k->stride;
+    k->vectors = k->d + k->stride;
+    k->scalars = work_vector(k, vectors);
+    return CONVENE_OK;
+}
+
+/* Sets r = b - A x, and returns its norm. */
+static double find_residual(struct krylov *k, const double *b, const double *x)
+{
+    krylov_multiply(k, x, k->r);
+#pragma omp simd
+    for (size_t i = 0; i < k->count; i++)
+        k->r[i] = b[i] - k->r[i];
+    return krylov_norm(k, k->r);
+}
+
+static enum cycle_end improve(struct krylov *k, double r_norm, double b_norm, double *x)
+{
+    double scale = ldexp(1, ilogb(fmax(r_norm, DBL_MIN))); /* a power of 2 changes no digits */
+    k->r_norm = r_norm / scale;
+    k->b_norm = b_norm / scale;
+    blas_scale(k->count, 1 / scale, k->r);
+    blas_scale(k->count, 0, k->d);
+    enum cycle_end end = cycles[k->options.method](k);
+    if (end != CYCLE_NAN)
+        blas_axpy(k->count, scale, k->d, x);
+    return end;
+}
+
+static bool must_go_on(const struct krylov *k, enum cycle_end end, double residual,
+                       convene_stop *reason)
+{
+    if (end == CYCLE_NAN || !isfinite(residual))
+        *reason = CONVENE_STOP_NAN;
+    else if (residual <= k->options.tolerance)
+        *reason = CONVENE_STOP_CONVERGED;
+    else if (end == CYCLE_BREAKDOWN)
+        *reason = CONVENE_STOP_BREAKDOWN;
+    else if (k->iterations >= k->options.max_iterations)
+        *reason = CONVENE_STOP_LIMIT;
+    else
+        return true;
+    return false;
+}
+
+static convene_solve_result iterate(struct krylov *k, const double *b, double *x)
+{
+    double b_norm = krylov_norm(k, b);
+    if (b_norm == 0) {
+        blas_scale(k->count, 0, x);
+        b_norm = 1;
+    }
+    double r_norm = find_residual(k, b, x);
+    krylov_report(k, r_norm / b_norm);
+
+    convene_stop reason;
+    enum cycle_end end = isfinite(b_norm) ? CYCLE_DONE : CYCLE_NAN;
+    while (must_go_on(k, end, r_norm / b_norm, &reason)) {
+        double earlier_norm = r_norm;
+        end = improve(k, r_norm, b_norm, x);
+        r_norm = find_residual(k, b, x);
+        if (end == CYCLE_BREAKDOWN && r_norm <= WORTH_ANOTHER_CYCLE * earlier_norm)
+            end = CYCLE_DONE;
+    }
+    return (convene_solve_result){reason, k->iterations, r_norm / b_norm};
+}
+
+int convene_solve(const convene_sparse *a, const convene_vector *b, convene_vector *x,
+                  const convene_solve_options *options, convene_solve_result *result)
+{
+    if (!a)
+        return require(a);
+    convene_comm *comm = a->rows->comm;
+    struct krylov k = {a, with_defaults(options, a->rows->length), .count = a->rows->own.count};
+    int error = result ? check_problem(&k, b, x) : require(result);
+    error = agree(comm, error ? error : allocate_work(&k));
+    if (!error)
+        error = check_same_options(comm, &k.options);
+    if (!error) {
+        *result = iterate(&k, b->values, x->values);
+        error = k.error ? k.error : share_block_error(comm, k.block_error);
+    }
+    free(k.memory);
+    return error;
+}
+
+const char *convene_stop_name(convene_stop reason)
+{
+    static const char *const names[] = {
+        [CONVENE_STOP_CONVERGED] = "converged",
+        [CONVENE_STOP_BREAKDOWN] = "breakdown",
+        [CONVENE_STOP_LIMIT] = "limit",
+        [CONVENE_STOP_NAN] = "NaN",
+    };
+    return (size_t)reason < array_length(names) ? names[reason] : "unknown";
+}

@@ -1,0 +1,109 @@
+/* Fails each of the library's allocations in turn, on one rank. The linker's --wrap sends them
+ * here, and leaves those of libconvene alone. */
+#include "linalg/fixtures.h"
+
+static _Thread_local uint64_t allocations_until_failure; /* 0 for never */
+
+static bool must_fail(void)
+{
+    return allocations_until_failure > 0 && --allocations_until_failure == 0;
+}
+
+#define WRAP(name, parameters, arguments)                    \
+    void *__real_##name parameters;                          \
+    void *__wrap_##name parameters;                          \
+    void *__wrap_##name parameters                           \
+    {                                                        \
+        return must_fail() ? NULL : __real_##name arguments; \
+    }
+WRAP(malloc, (size_t size), (size))
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+
+enum { LENGTH = 6 };
+
+static int use_sparse(const convene_ranges *ranges, const convene_vector *b, convene_vector *x)
+{
+    struct entries entries;
+    diffusion(LENGTH, 1, 0, &entries);
+    convene_sparse *a = NULL;
+    convene_preconditioner *m = NULL;
+    convene_solve_result result;
+    double norm;
+    int error =
+        convene_sparse_create(ranges, ranges, CONVENE_BY_COLUMNS, entries.items, entries.count, &a);
+    if (!error)
+        error = convene_sparse_norm(a, CONVENE_NORM_1, &norm);
+    if (!error)
+        error = convene_preconditioner_two_level(a, NULL, &m);
+    if (!error)
+        error = convene_solve(a, b, x, &(convene_solve_options){.preconditioner = m}, &result);
+    convene_preconditioner_free(m);
+    convene_sparse_free(a);
+    return error;
+}
+
+static int use_dense(convene_comm *comm, const convene_vector *x, convene_vector *y)
+{
+    convene_grid *grid = NULL;
+    convene_dense *a = NULL;
+    int error = convene_grid_create(comm, 0, &grid);
+    if (!error)
+        error = convene_dense_create(grid, LENGTH, LENGTH, &a);
+    if (!error)
+        error = convene_dense_transpose(a, a);
+    if (!error)
+        error = convene_dense_gemv(a, CONVENE_PLAIN, 1, x, 0, y);
+    convene_dense_free(a);
+    convene_grid_free(grid);
+    return error;
+}
+
+static int use_everything(convene_comm *comm)
+{
+    convene_ranges *ranges = NULL;
+    convene_vector *x = NULL, *y = NULL;
+    int error = convene_ranges_even(comm, LENGTH, &ranges);
+    if (!error)
+        error = convene_vector_create(ranges, &x);
+    if (!error)
+        error = convene_vector_create(ranges, &y);
+    if (!error)
+        error = use_sparse(ranges, x, y);
+    if (!error)
+        error = use_dense(comm, x, y);
+    convene_vector_free(x);
+    convene_vector_free(y);
+    convene_ranges_free(ranges);
+    return error;
+}
+
+static void fail_each_allocation(convene_comm *comm, uint64_t victim)
+{
+    for (uint64_t nth = 1;; nth++) {
+        allocations_until_failure = convene_rank(comm) == (int)victim ? nth : 0;
+        int error = use_everything(comm);
+        bool failed = allocations_until_failure == 0;
+        allocations_until_failure = 0;
+        expect_ok(convene_bcast(comm, &failed, 1, CONVENE_BOOL, (int)victim));
+        if (!failed) {
+            expect(error == CONVENE_OK && nth > 40);
+            return;
+        }
+        expect_error(error, CONVENE_ERR_NO_MEMORY, "there is no memory for");
+    }
+}
+
+START_TEST(a_failed_allocation_reaches_every_rank)
+{
+    on_team(3, fail_each_allocation, 0);
+    on_team(3, fail_each_allocation, 1);
+}
+END_TEST
+
+TCase *memory_tests(void)
+{
+    TCase *tests = tcase_create("memory");
+    tcase_add_test(tests, a_failed_allocation_reaches_every_rank);
+    return tests;
+}
