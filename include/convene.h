@@ -109,6 +109,29 @@ typedef const convene_operator *convene_op;
 /* Sets left[i] = left[i] op right[i] on this thread alone, as a reduction would. */
 int convene_combine(void *left, const void *right, size_t count, convene_type type, convene_op op);
 
+/* Options
+ *
+ * Each has a variable in the environment (CONVENE_STRICT for `strict`) and a flag of convene-run.
+ * Zero is the default for all. */
+
+typedef struct convene_options {
+    /* Shows what only works by luck: sends wait for their receives, and misused buffers and leaks
+     * are errors. */
+    bool strict;
+    /* Runs one rank at a time, and takes every free choice from `seed`. Any seed but 0 implies
+     * `seeded`. */
+    bool seeded;
+    uint64_t seed;
+    /* Runs the job with this many seeds, counting from `seed` or else 1, until one fails. */
+    uint64_t explore;
+} convene_options;
+
+/* Sets every option from the environment, or to its default. */
+int convene_options_init(convene_options *options);
+
+/* Sets one option from text, as in `convene_options_set(&options, "seed", "7")`. */
+int convene_options_set(convene_options *options, const char *name, const char *value);
+
 /* Teams */
 
 typedef struct convene_team convene_team;
@@ -120,6 +143,10 @@ enum { CONVENE_MAX_RANKS = 1 << 20 };
  * to fail, or an error code if no body could start. A rank's communicators and requests are freed
  * when its body returns. */
 int convene_run(int ranks, int (*body)(convene_comm *comm, void *arg), void *arg);
+
+/* The same with `options`. NULL takes them from the environment, as convene_run() does. */
+int convene_run_with(int ranks, const convene_options *options,
+                     int (*body)(convene_comm *comm, void *arg), void *arg);
 
 /* A team for threads that the caller already has. Each joins once, without waiting for the others,
  * and leaves by freeing its communicator or by ending. The team may be freed while ranks still use

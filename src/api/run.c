@@ -32,16 +32,17 @@ static void run_rank(struct rank *rank, void *arg)
     pthread_cleanup_pop(true);
 }
 
-int convene_run(int ranks, int (*body)(convene_comm *comm, void *arg), void *arg)
+int convene_run_with(int ranks, const convene_options *options,
+                     int (*body)(convene_comm *comm, void *arg), void *arg)
 {
-    if (!body)
-        return fail_argument("%s: the body is NULL", __func__);
+    TRY(named("convene_run", check_pointer(body, "the body")));
     struct job *job;
-    TRY(named(__func__, job_create((struct job_settings){.ranks = ranks}, &job)));
+    TRY(named("convene_run",
+              job_create((struct job_settings){.ranks = ranks, .options = options}, &job)));
     struct run run = {.body = body, .arg = arg};
     int error = job_run_threads(job, 0, run_rank, &run);
     job_release(job);
-    TRY(named(__func__, error));
+    TRY(named("convene_run", error));
 
     int status = atomic_load(&run.status);
     if (status)
@@ -49,4 +50,9 @@ int convene_run(int ranks, int (*body)(convene_comm *comm, void *arg), void *arg
                           run.message ? " after " : "", run.message ? run.message : "");
     free(run.message);
     return status;
+}
+
+int convene_run(int ranks, int (*body)(convene_comm *comm, void *arg), void *arg)
+{
+    return convene_run_with(ranks, NULL, body, arg);
 }

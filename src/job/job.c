@@ -2,9 +2,11 @@
 #include "job/job.h"
 
 #include "coll/agreement.h"
+#include "job/options.h"
 #include "os/cpus.h"
 #include "p2p/mailbox.h"
 #include "p2p/p2p.h"
+#include "team/instrument.h"
 
 static void audit_ended_team(struct team *team)
 {
@@ -50,6 +52,10 @@ int job_create(struct job_settings settings, struct job **created)
     if (settings.ranks < 1 || settings.ranks > CONVENE_MAX_RANKS)
         return fail(CONVENE_ERR_ARGUMENT, "a team has 1 to %d ranks, not %d", CONVENE_MAX_RANKS,
                     settings.ranks);
+    convene_options options;
+    int error = options_resolve(settings.options, &options);
+    if (error)
+        return error;
     size_t ranks = (size_t)settings.ranks, bells = (ranks + RANKS_PER_BELL - 1) / RANKS_PER_BELL;
     struct job *job = allocate_zeroed_lines(sizeof *job + bells * sizeof *job->bells +
                                             ranks * (sizeof *job->ranks + sizeof *job->mailboxes));
@@ -59,6 +65,7 @@ int job_create(struct job_settings settings, struct job **created)
     job->size = settings.ranks;
     job->patience = patience_for(settings.ranks);
     job->early_leave = settings.early_leave;
+    job->options = options;
     job->team_ended = audit_ended_team;
     job->ranks = (struct rank *)(job + 1);
     job->mailboxes = (struct mailbox *)(job->ranks + ranks);
@@ -87,6 +94,7 @@ void job_release(struct job *job)
     /* Partner: itself. Every rank's accesses precede the freeing. */
     if (atomic_fetch_sub(&job->references, 1) != 1)
         return;
+    instruments_destroy(job);
     for (int id = 0; id < job->size; id++) {
         mailbox_destroy(&job->mailboxes[id]);
         pthread_mutex_destroy(&job->ranks[id].lock);

@@ -6,7 +6,8 @@
 
 struct job_settings {
     int ranks;
-    bool early_leave; /* see struct job */
+    bool early_leave;               /* see struct job */
+    const convene_options *options; /* NULL for those of the environment */
 };
 
 /* The job comes with one reference. Rank i takes its communicator with team_adopt(world, i). */

@@ -19,10 +19,9 @@ bool rank_progress(struct rank *rank)
  */
 static bool pause_once(struct rank *rank, struct backoff *backoff)
 {
-    struct call call = rank->call;
-    rank_exit(rank);
+    struct call call = rank_suspend(rank);
     bool paused = backoff_pause(backoff);
-    rank_enter(rank, call);
+    rank_resume(rank, call);
     return paused;
 }
 
@@ -35,11 +34,10 @@ static bool sleep_once(struct rank *rank, struct wait wait)
     bool advanced = rank_progress(rank);
     bool is_over = wait.is_over(wait.subject);
     if (!advanced && !is_over) {
-        struct call call = rank->call;
-        rank_exit(rank);
+        struct call call = rank_suspend(rank);
         bell_sleep(rank->sleeper, ticket);
         backoff_note_running();
-        rank_enter(rank, call);
+        rank_resume(rank, call);
     }
     /* A rank's threads share its bit, so none of them may clear it. */
     if (!rank->threaded)
@@ -64,9 +62,8 @@ void rank_polled_in_vain(struct rank *rank)
     if (rank->job->patience == PATIENCE_SPIN && !rank->threaded &&
         ++rank->vain_polls % SPINS_PER_YIELD)
         return;
-    struct call call = rank->call;
-    rank_exit(rank);
+    struct call call = rank_suspend(rank);
     sched_yield();
     backoff_note_running();
-    rank_enter(rank, call);
+    rank_resume(rank, call);
 }

@@ -14,6 +14,8 @@ struct job {
     int size;
     enum patience patience; /* PATIENCE_SPIN only if each rank has a processor */
     bool early_leave;       /* a rank may leave a collective once its part is done, as in MPI */
+    convene_options options;
+    struct instrument *instruments; /* see team/instrument.h */
     struct rank *ranks;
     struct bell *bells;
     struct mailbox *mailboxes;
@@ -54,26 +56,53 @@ struct rank {
 
     /* The rank's own. If `threaded`, they are guarded by `lock`, as is all that the rank owns. */
     _Alignas(CACHE_LINE) struct call call;
-    bool threaded; /* several threads may call at once; set by the rank before they do */
+    union {
+        struct {
+            bool threaded; /* several threads may call at once; set by the rank before they do */
+            bool instrumented; /* the job has instruments */
+        };
+        uint16_t takes_detour; /* both at once, so that a call tests one word */
+    };
     unsigned vain_polls;
     struct list tasks;
     struct list comms;
     struct list requests; /* native ones that are not yet completed */
-    pthread_mutex_t lock; /* held between rank_enter() and rank_exit(), except while waiting */
+    pthread_mutex_t lock; /* held between rank_enter() and rank_exit(), unless suspended */
 };
+
+COLD void rank_enter_by_detour(struct rank *rank, struct call call);
+COLD void rank_exit_by_detour(struct rank *rank);
 
 /* Every public call that touches a rank's state lies between these two. They do not nest. */
 static inline void rank_enter(struct rank *rank, struct call call)
 {
-    if (unlikely(rank->threaded))
-        pthread_mutex_lock(&rank->lock);
-    rank->call = call;
+    if (unlikely(rank->takes_detour))
+        rank_enter_by_detour(rank, call);
+    else
+        rank->call = call;
 }
 
 static inline void rank_exit(struct rank *rank)
 {
+    if (unlikely(rank->takes_detour))
+        rank_exit_by_detour(rank);
+}
+
+/* Between these two a call goes on but lets go of the rank, so that other calls may be made: by
+ * another thread, or by a callback. */
+static inline struct call rank_suspend(struct rank *rank)
+{
+    struct call call = rank->call;
     if (unlikely(rank->threaded))
         pthread_mutex_unlock(&rank->lock);
+    return call;
+}
+
+static inline void rank_resume(struct rank *rank, struct call call)
+{
+    if (unlikely(rank->threaded))
+        pthread_mutex_lock(&rank->lock);
+    rank->call = call;
 }
 
 /* Expands in the public function itself. */

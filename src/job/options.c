@@ -1,0 +1,107 @@
+/* Options from text. A new option is a field of convene_options and a row of the table here. */
+#include "job/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <strings.h>
+
+#include "os/error.h"
+
+/* Blanks around a value, such as the CR of a file of variables, are not part of it. */
+static const char blanks[] = " \t\r\n";
+
+static bool is_blank(const char *text)
+{
+    return !text[strspn(text, blanks)];
+}
+
+static bool read_switch(const char *text, bool *value)
+{
+    static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true"};
+    size_t length = strcspn(text, blanks);
+    for (size_t i = 0; i < array_length(words); i++)
+        if (strlen(words[i]) == length && strncasecmp(text, words[i], length) == 0) {
+            *value = i % 2;
+            return is_blank(text + length);
+        }
+    return false;
+}
+
+static bool read_number(const char *text, uint64_t *value)
+{
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    return isdigit((unsigned char)*text) && !errno && is_blank(end);
+}
+
+static bool read_strict(const char *text, convene_options *options)
+{
+    return read_switch(text, &options->strict);
+}
+
+static bool read_seed(const char *text, convene_options *options)
+{
+    options->seeded = true;
+    return read_number(text, &options->seed);
+}
+
+static bool read_explore(const char *text, convene_options *options)
+{
+    return read_number(text, &options->explore);
+}
+
+static const struct option {
+    const char *name, *variable;
+    bool (*read)(const char *text, convene_options *options);
+    const char *expected;
+} table[] = {
+    {"strict", "CONVENE_STRICT", read_strict, "1 or 0"},
+    {"seed", "CONVENE_SEED", read_seed, "a whole number from 0 to 2^64 - 1"},
+    {"explore", "CONVENE_EXPLORE", read_explore, "how many schedules to try"},
+};
+
+/* A bad value changes nothing. `source` is what the user calls the option. */
+static int set(const struct option *option, const char *source, const char *value,
+               convene_options *options)
+{
+    convene_options changed = *options;
+    if (!option->read(value + strspn(value, blanks), &changed))
+        return fail(CONVENE_ERR_ARGUMENT, "%s is \"%s\", but must be %s", source, value,
+                    option->expected);
+    *options = changed;
+    return CONVENE_OK;
+}
+
+int convene_options_init(convene_options *options)
+{
+    if (!options)
+        return fail(CONVENE_ERR_ARGUMENT, "%s: the options are NULL", __func__);
+    *options = (convene_options){0};
+    int error = CONVENE_OK;
+    for (size_t i = 0; i < array_length(table) && !error; i++) {
+        const char *value = getenv(table[i].variable);
+        if (value && !is_blank(value))
+            error = set(&table[i], table[i].variable, value, options);
+    }
+    return error;
+}
+
+int convene_options_set(convene_options *options, const char *name, const char *value)
+{
+    if (!options || !name || !value)
+        return fail(CONVENE_ERR_ARGUMENT, "%s: an argument is NULL", __func__);
+    for (size_t i = 0; i < array_length(table); i++)
+        if (strcasecmp(name, table[i].name) == 0)
+            return set(&table[i], table[i].name, value, options);
+    return fail(CONVENE_ERR_ARGUMENT, "there is no option \"%s\"", name);
+}
+
+int options_resolve(const convene_options *given, convene_options *options)
+{
+    if (!given)
+        return convene_options_init(options);
+    *options = *given;
+    options->seeded |= options->seed != 0;
+    return CONVENE_OK;
+}

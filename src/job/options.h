@@ -1,0 +1,10 @@
+#ifndef CONVENE_JOB_OPTIONS_H
+#define CONVENE_JOB_OPTIONS_H
+
+#include <convene.h>
+
+/* Copies `given` or, if it is NULL, reads the environment. Afterwards `seeded` is set whenever
+ * there is a seed. */
+int options_resolve(const convene_options *given, convene_options *options);
+
+#endif

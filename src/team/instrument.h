@@ -1,0 +1,29 @@
+/* An instrument watches or steers all of a job's ranks, as the seeded scheduler and the strict
+ * checks do. A job without any pays one test of `takes_detour` on the way into and out of a call.
+ */
+#ifndef CONVENE_TEAM_INSTRUMENT_H
+#define CONVENE_TEAM_INSTRUMENT_H
+
+#include "team/rank.h"
+
+/* The first member of an instrument's own state. Any hook but `destroy` may be NULL. Hooks run on
+ * the rank's thread with the rank entered, and `rank->call` says where it is. */
+struct instrument {
+    struct instrument *next;
+    void (*call_begins)(struct instrument *self, struct rank *rank);
+    void (*call_ends)(struct instrument *self, struct rank *rank);
+    void (*destroy)(struct instrument *self);
+};
+
+/* Before any rank runs. Hooks are called in the order of attaching; the job destroys them all. */
+void instrument_attach(struct job *job, struct instrument *instrument);
+void instruments_destroy(struct job *job);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `hook` is a member's name
+#define instruments_call(job, hook, ...)                                        \
+    for (struct instrument *each = (job)->instruments; each; each = each->next) \
+        if (each->hook)                                                         \
+    each->hook(each, __VA_ARGS__)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#endif
