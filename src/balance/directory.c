@@ -29,7 +29,6 @@ int directory_add(struct table *directory, uint64_t id, int rank)
         return out_of_memory();
     listing = table_add(directory, id_key(id));
     listing->rank = rank;
-    listing->number = directory->count - 1;
     return CONVENE_OK;
 }
 

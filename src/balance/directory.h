@@ -7,7 +7,6 @@
 struct listing {
     struct table_entry entry; /* keyed by id_key() */
     int rank;
-    size_t number; /* how many were listed before it */
 };
 
 #define EMPTY_DIRECTORY ((struct table){.entry_size = sizeof(struct listing)})

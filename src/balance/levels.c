@@ -1,7 +1,5 @@
 #include "balance/levels.h"
 
-#include "balance/partition.h"
-
 /* Traffic across teams costs most, so that level gets more tries. In a small graph all do. */
 enum { TEAM_TRIES = 6, RANK_TRIES = 1, SMALL_GRAPH = 4096 };
 
@@ -46,13 +44,14 @@ static void parts_free(struct parts *parts)
 /* A rank's capacity with only half of the slack, which leaves the other half for what follows. */
 static int64_t half_slack(const struct graph *graph, const struct machine *machine)
 {
-    return (graph_total_load(graph) / machine->ranks + machine->capacity + 1) / 2;
+    return (graph_total_load(graph) / machine->ranks + machine->limits.capacity + 1) / 2;
 }
 
 /* One level of division, of `graph` among `groups`. */
 struct level {
     struct groups groups;
     int64_t rank_capacity;
+    int64_t unavoidable;
     int tries;
     const int *members; /* what each vertex is called in `home`, or NULL for the same */
     const int *home;
@@ -67,7 +66,8 @@ static bool divide_level(const struct graph *graph, const struct level *level, i
     bool ok = parts_create(&parts, level->groups, level->rank_capacity) && grouped.pin && home;
     if (ok) {
         find_groups(level->groups, graph->pin, NULL, graph->count, grouped.pin);
-        ok = split(&grouped, &parts, level->tries, group);
+        ok = split(&grouped, &parts, level->tries, group) &&
+             (level->groups.size > 1 || pack(&grouped, &parts, level->unavoidable, group));
     }
     if (ok && level->home) {
         find_groups(level->groups, level->home, level->members, graph->count, home);
@@ -118,7 +118,8 @@ static bool divide_teams(const struct graph *graph, const struct machine *machin
         int first = t * machine->team_size;
         struct level level = {
             .groups = {first, t < teams - 1 ? machine->team_size : machine->ranks - first, 1},
-            .rank_capacity = machine->capacity,
+            .rank_capacity = machine->limits.capacity,
+            .unavoidable = machine->limits.least,
             .tries = graph->count <= SMALL_GRAPH ? TEAM_TRIES : RANK_TRIES,
             .members = members + start[t],
             .home = home,
@@ -132,13 +133,25 @@ static bool divide_teams(const struct graph *graph, const struct machine *machin
     return ok;
 }
 
-/* Runs `step` on all ranks at once, whatever their teams. */
-static bool across_ranks(bool (*step)(const struct graph *, const struct parts *, int *),
-                         const struct graph *graph, int ranks, int64_t capacity, int *rank)
+/* These two treat all ranks alike, whatever their teams. */
+
+static bool shed_across_teams(const struct graph *graph, const struct machine *machine, int *rank)
+{
+    struct parts parts;
+    /* Shedding only down to the capacity would leave no room for the loads to drift. */
+    bool ok =
+        parts_create(&parts, (struct groups){0, machine->ranks, 1}, half_slack(graph, machine)) &&
+        shed(graph, &parts, rank);
+    parts_free(&parts);
+    return ok;
+}
+
+static bool pack_across_teams(const struct graph *graph, const struct machine *machine, int *rank)
 {
     struct parts parts;
     bool ok =
-        parts_create(&parts, (struct groups){0, ranks, 1}, capacity) && step(graph, &parts, rank);
+        parts_create(&parts, (struct groups){0, machine->ranks, 1}, machine->limits.capacity) &&
+        pack(graph, &parts, machine->limits.least, rank);
     parts_free(&parts);
     return ok;
 }
@@ -148,12 +161,14 @@ bool place_afresh(const struct graph *graph, const struct machine *machine, cons
 {
     struct level teams = {
         .groups = {0, machine->ranks, machine->team_size},
-        .rank_capacity = machine->team_size > 1 ? half_slack(graph, machine) : machine->capacity,
+        .rank_capacity =
+            machine->team_size > 1 ? half_slack(graph, machine) : machine->limits.capacity,
+        .unavoidable = machine->limits.least,
         .tries = TEAM_TRIES,
         .home = home,
     };
     return divide_level(graph, &teams, rank) && divide_teams(graph, machine, home, rank) &&
-           across_ranks(pack, graph, machine->ranks, machine->capacity, rank);
+           pack_across_teams(graph, machine, rank);
 }
 
 bool place_nearby(const struct graph *graph, const struct machine *machine, const int *home,
@@ -164,11 +179,9 @@ bool place_nearby(const struct graph *graph, const struct machine *machine, cons
         return false;
     bool overfull = false;
     for (int r = 0; r < machine->ranks; r++)
-        overfull |= load[r] > machine->capacity;
+        overfull |= load[r] > machine->limits.capacity;
     free(load);
     memcpy(rank, home, (size_t)graph->count * sizeof *rank);
-    /* Shedding only down to the capacity would leave no room for the loads to drift. */
     return !overfull ||
-           (across_ranks(shed, graph, machine->ranks, half_slack(graph, machine), rank) &&
-            across_ranks(pack, graph, machine->ranks, machine->capacity, rank));
+           (shed_across_teams(graph, machine, rank) && pack_across_teams(graph, machine, rank));
 }

@@ -2,12 +2,12 @@
 #ifndef CONVENE_BALANCE_LEVELS_H
 #define CONVENE_BALANCE_LEVELS_H
 
-#include "balance/graph.h"
+#include "balance/partition.h"
 
 struct machine {
     int ranks;
-    int team_size;    /* at most `ranks` */
-    int64_t capacity; /* of one rank */
+    int team_size; /* at most `ranks` */
+    struct load_limits limits;
 };
 
 /* Both give each vertex a rank. The graph's pins are ranks, and so is each vertex's `home`. */

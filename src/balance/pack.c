@@ -1,9 +1,9 @@
 /* The last word on balance. With few, large loads no single move may help, and the task is bin
- * packing: try swaps, then packing afresh, then a search. All three have a budget of steps. */
+ * packing: try swaps, then displacing light loads, then packing afresh, then a search. */
 #include "balance/heap.h"
 #include "balance/partition.h"
 
-enum { LEAST_BUDGET = 1 << 20, BUDGET_PER_ITEM = 256, MOST_SEARCHED_ITEMS = 64 };
+enum { LEAST_BUDGET = 1 << 17, BUDGET_PER_ITEM = 256, MOST_SEARCHED_ITEMS = 64 };
 
 struct item {
     int64_t load;
@@ -14,6 +14,7 @@ struct packing {
     const struct graph *graph;
     const struct parts *ranks;
     int64_t capacity;
+    int64_t unavoidable;
     struct item *items; /* the vertices that can move and have a load, heaviest first */
     int count;
     int *part;
@@ -58,6 +59,11 @@ static int64_t worst_overload(const struct packing *packing)
     return worst;
 }
 
+static int64_t load_where(const struct packing *packing, const struct item *item)
+{
+    return packing->load[packing->part[item->vertex]];
+}
+
 static void put(struct packing *packing, const struct item *item, int rank)
 {
     packing->part[item->vertex] = rank;
@@ -75,11 +81,11 @@ static int lift(struct packing *packing, const struct item *item)
  * first that brings both within capacity. NULL if no swap helps. */
 static const struct item *find_partner(struct packing *packing, const struct item *item)
 {
-    int64_t own = packing->load[packing->part[item->vertex]], best = own;
+    int64_t own = load_where(packing, item), best = own;
     const struct item *partner = NULL, *end = packing->items + packing->count;
     for (const struct item *other = item + 1; other < end && best > packing->capacity; other++) {
         int64_t difference = item->load - other->load;
-        int64_t theirs = packing->load[packing->part[other->vertex]] + difference;
+        int64_t theirs = load_where(packing, other) + difference;
         int64_t busier = theirs > own - difference ? theirs : own - difference;
         if (busier < best) {
             best = busier;
@@ -93,7 +99,7 @@ static const struct item *find_partner(struct packing *packing, const struct ite
 /* Moves `item` to the `emptiest` rank, or swaps it, if that makes the two ranks more even. */
 static bool relieve(struct packing *packing, const struct item *item, int emptiest)
 {
-    if (packing->load[emptiest] + item->load < packing->load[packing->part[item->vertex]]) {
+    if (packing->load[emptiest] + item->load < load_where(packing, item)) {
         lift(packing, item);
         put(packing, item, emptiest);
         return true;
@@ -123,9 +129,30 @@ static void even_out(struct packing *packing)
     for (bool changed = true; changed;) {
         changed = false;
         for (int i = 0; i < packing->count && packing->budget-- > 0; i++)
-            if (packing->load[packing->part[packing->items[i].vertex]] > packing->capacity)
+            if (load_where(packing, &packing->items[i]) > packing->capacity)
                 changed |= relieve(packing, &packing->items[i], emptiest_rank(packing));
     }
+}
+
+/* Trades one load for several: overfull ranks push items onto ranks that hold much lighter ones,
+ * which those then shed. */
+static bool displace(struct packing *packing)
+{
+    const struct item *light = packing->items + packing->count - 1;
+    for (int i = packing->count - 1; i >= 0; i--) {
+        const struct item *item = &packing->items[i];
+        while (light > item && load_where(packing, light) > packing->capacity)
+            light--;
+        if (load_where(packing, item) > packing->capacity && 2 * light->load <= item->load) {
+            lift(packing, item);
+            put(packing, item, packing->part[light->vertex]);
+        }
+    }
+    if (!shed(packing->graph, packing->ranks, packing->part))
+        return false;
+    free(packing->load);
+    packing->load = new_part_loads(packing->graph, packing->part, packing->ranks->count);
+    return packing->load;
 }
 
 static void lift_all(struct packing *packing)
@@ -181,34 +208,40 @@ static bool pack_by_search(struct packing *packing)
     return search(packing, 0);
 }
 
-/* Packing afresh throws the cut away, so `part` takes the result only if it is clearly better. */
-static bool repack(struct packing *packing, int *part)
+/* Each way to pack loses more of the cut than the one before. So `part` takes a result only if it
+ * is clearly better, and the next way is tried only if that is not good enough. */
+static bool try_each_way(struct packing *packing, int *part)
 {
     size_t bytes = (size_t)packing->graph->count * sizeof *part;
-    int64_t before = worst_overload(packing);
-    if (!pack_greedily(packing))
-        return false;
+    memcpy(packing->part, part, bytes);
     even_out(packing);
-    int64_t after = worst_overload(packing);
-    if (after < before - before / 100)
+    memcpy(part, packing->part, bytes);
+    int64_t best = worst_overload(packing);
+
+    static bool (*const ways[])(struct packing *) = {displace, pack_greedily};
+    for (size_t way = 0; way < array_length(ways) && best > packing->unavoidable; way++) {
+        if (!ways[way](packing))
+            return false;
+        even_out(packing);
+        if (worst_overload(packing) < best - best / 100) {
+            best = worst_overload(packing);
+            memcpy(part, packing->part, bytes);
+        }
+    }
+    if (best > packing->unavoidable && packing->count <= MOST_SEARCHED_ITEMS &&
+        pack_by_search(packing))
         memcpy(part, packing->part, bytes);
-    if (after > 0 && packing->count <= MOST_SEARCHED_ITEMS && pack_by_search(packing))
-        memcpy(part, packing->part, bytes);
-    return refine(packing->graph, packing->ranks, part);
+    return true;
 }
 
 static bool remove_overload(struct packing *packing, int *part)
 {
-    size_t bytes = (size_t)packing->graph->count * sizeof *part;
     packing->items = new_array(struct item, packing->graph->count);
     packing->part = new_array(int, packing->graph->count);
     bool ok = packing->items && packing->part;
     if (ok) {
-        memcpy(packing->part, part, bytes);
         list_items(packing);
-        even_out(packing);
-        memcpy(part, packing->part, bytes);
-        ok = worst_overload(packing) == 0 || repack(packing, part);
+        ok = try_each_way(packing, part);
     }
     free(packing->items);
     free(packing->part);
@@ -234,7 +267,7 @@ static bool employ_idle_ranks(const struct graph *graph, int ranks, int *part)
     return true;
 }
 
-bool pack(const struct graph *graph, const struct parts *ranks, int *part)
+bool pack(const struct graph *graph, const struct parts *ranks, int64_t unavoidable, int *part)
 {
     if (!shed(graph, ranks, part))
         return false;
@@ -242,6 +275,7 @@ bool pack(const struct graph *graph, const struct parts *ranks, int *part)
         .graph = graph,
         .ranks = ranks,
         .capacity = ranks->capacity[0],
+        .unavoidable = unavoidable,
         .load = new_part_loads(graph, part, ranks->count),
         .pinned_load = new_part_loads(graph, graph->pin, ranks->count),
     };

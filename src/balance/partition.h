@@ -21,9 +21,10 @@ bool refine(const struct graph *graph, const struct parts *parts, int *part);
  * ones, are in their `home`. A home may be NOWHERE. */
 bool renumber(const struct graph *graph, const struct parts *parts, const int *home, int *part);
 
-/* Brings all of `ranks` within their capacity, which is the same for each, or as near as it can, at
- * any cost in traffic. Then gives work to those that have none. */
-bool pack(const struct graph *graph, const struct parts *ranks, int *part);
+/* Brings all of `ranks` within their capacity, which is the same for each, or as near as it can.
+ * It gives up the cut for that only if a rank has more than the load that is `unavoidable` on some
+ * rank anyway. Then it gives work to the ranks that have none. */
+bool pack(const struct graph *graph, const struct parts *ranks, int64_t unavoidable, int *part);
 
 /* What the loads and pins allow on a number of ranks. */
 struct load_limits {

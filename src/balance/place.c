@@ -1,6 +1,5 @@
 /* The entry points for placement: checks, the choice between two placements, and the report. */
 #include "balance/levels.h"
-#include "balance/partition.h"
 
 #include <math.h>
 
@@ -147,15 +146,13 @@ static bool place(const struct task *task, struct graph *graph, const int *curre
                   convene_balance_report *report)
 {
     int64_t total = graph_total_load(graph);
-    struct load_limits limits;
-    if (!find_load_limits(graph, task->ranks, task->tolerance, &limits))
-        return false;
-    struct machine machine = {task->ranks, task->team_size, limits.capacity};
-    if (!place_afresh(graph, &machine, current, placement) ||
+    struct machine machine = {.ranks = task->ranks, .team_size = task->team_size};
+    if (!find_load_limits(graph, task->ranks, task->tolerance, &machine.limits) ||
+        !place_afresh(graph, &machine, current, placement) ||
         !measure(task, placement, &report->after) ||
         (current && !prefer_nearby(task, graph, &machine, current, placement, report)))
         return false;
-    report->imbalance_bound = imbalance_of(limits.least, total, task->ranks);
+    report->imbalance_bound = imbalance_of(machine.limits.least, total, task->ranks);
     report->verdict = judge(report, task->tolerance);
     return true;
 }

@@ -31,7 +31,8 @@ struct orders {
     int destination[];
 };
 
-/* All ranks' records as one graph. */
+/* All ranks' records as one graph. It is in the order of the ids, so that the plan does not depend
+ * on the order in which objects came or records were made. */
 struct plan {
     struct table directory;
     size_t edge_count;
@@ -101,47 +102,76 @@ static void plan_free(struct plan *plan)
     free(plan->pinned);
 }
 
-static int read_objects(struct plan *plan, const struct letter *letter)
+static int by_ends(const void *left, const void *right)
+{
+    const convene_edge *a = left, *b = right;
+    return a->from != b->from ? compare(a->from, b->from) : compare(a->to, b->to);
+}
+
+static int list_objects(struct plan *plan, const struct letter *letter)
 {
     const struct records *records = (const void *)letter->body;
     int error = CONVENE_OK;
-    for (size_t i = 0; !error && i < records->object_count; i++) {
-        const struct object_record *object = &records->objects[i];
-        size_t v = plan->directory.count;
-        plan->loads[v] = object->seconds;
-        plan->rank[v] = object->rank;
-        plan->pinned[v] = object->pinned;
-        error = directory_add(&plan->directory, object->id, letter->from);
-    }
+    for (size_t i = 0; !error && i < records->object_count; i++)
+        error = directory_add(&plan->directory, records->objects[i].id, letter->from);
     return error;
 }
 
-static void read_traffic(struct plan *plan, struct letter *letter)
+/* The number of objects, if there is none with this id. */
+static size_t vertex_of(const struct plan *plan, uint64_t id)
 {
-    struct records *records = (void *)letter->body;
-    for (size_t i = 0; i < records->traffic_count; i++) {
-        const struct traffic_record *traffic = &traffic_of(records)[i];
-        const struct listing *from = table_find(&plan->directory, id_key(traffic->ids.first));
-        const struct listing *to = table_find(&plan->directory, id_key(traffic->ids.second));
-        if (from && to)
-            plan->edges[plan->edge_count++] =
-                (convene_edge){from->number, to->number, traffic->bytes};
+    return table_position(&plan->directory, id_key(id));
+}
+
+static void read_objects(struct plan *plan, const struct records *records)
+{
+    for (size_t i = 0; i < records->object_count; i++) {
+        const struct object_record *object = &records->objects[i];
+        size_t v = vertex_of(plan, object->id);
+        plan->loads[v] = object->seconds;
+        plan->rank[v] = object->rank;
+        plan->pinned[v] = object->pinned;
     }
 }
 
-static int write_orders(const int *rank, const convene_balance_report *report,
-                        const struct mailbag *records, struct mailbag *bag)
+static void read_traffic(struct plan *plan, struct records *records)
 {
-    for (struct letter *letter = NULL; (letter = mail_next(records, letter));) {
-        size_t count = ((const struct records *)(const void *)letter->body)->object_count;
-        struct orders *orders =
-            mail_write(bag, letter->from, sizeof *orders + count * sizeof *rank);
-        if (!orders)
-            return out_of_memory();
-        orders->report = *report;
-        memcpy(orders->destination, rank, count * sizeof *rank);
-        rank += count;
+    for (size_t i = 0; i < records->traffic_count; i++) {
+        const struct traffic_record *traffic = &traffic_of(records)[i];
+        convene_edge edge = {vertex_of(plan, traffic->ids.first),
+                             vertex_of(plan, traffic->ids.second), traffic->bytes};
+        if (max_size(edge.from, edge.to) < plan->directory.count)
+            plan->edges[plan->edge_count++] = edge;
     }
+}
+
+static int read_records(struct plan *plan, const struct mailbag *bag)
+{
+    int error = plan_allocate(plan, bag);
+    for (struct letter *letter = NULL; !error && (letter = mail_next(bag, letter));)
+        error = list_objects(plan, letter);
+    if (error)
+        return error;
+    table_sort(&plan->directory);
+    for (struct letter *letter = NULL; (letter = mail_next(bag, letter));) {
+        read_objects(plan, (void *)letter->body);
+        read_traffic(plan, (void *)letter->body);
+    }
+    qsort(plan->edges, plan->edge_count, sizeof *plan->edges, by_ends);
+    return CONVENE_OK;
+}
+
+static int write_orders(const struct plan *plan, const convene_balance_report *report,
+                        const struct letter *letter, struct mailbag *bag)
+{
+    const struct records *records = (const void *)letter->body;
+    struct orders *orders =
+        mail_write(bag, letter->from, sizeof *orders + records->object_count * sizeof(int));
+    if (!orders)
+        return out_of_memory();
+    orders->report = *report;
+    for (size_t i = 0; i < records->object_count; i++)
+        orders->destination[i] = plan->rank[vertex_of(plan, records->objects[i].id)];
     return CONVENE_OK;
 }
 
@@ -149,18 +179,14 @@ static int make_plan(int ranks, const convene_balance_options *options,
                      const struct mailbag *records, struct mailbag *orders)
 {
     struct plan plan;
-    int error = plan_allocate(&plan, records);
-    for (struct letter *letter = NULL; !error && (letter = mail_next(records, letter));)
-        error = read_objects(&plan, letter);
-    for (struct letter *letter = NULL; !error && (letter = mail_next(records, letter));)
-        read_traffic(&plan, letter);
+    int error = read_records(&plan, records);
     convene_graph graph = {plan.directory.count, plan.loads, plan.edge_count, plan.edges};
     convene_balance_report report;
     if (!error)
         error = convene_balance_place(&graph, ranks, options, plan.rank, plan.pinned, plan.rank,
                                       &report);
-    if (!error)
-        error = write_orders(plan.rank, &report, records, orders);
+    for (struct letter *letter = NULL; !error && (letter = mail_next(records, letter));)
+        error = write_orders(&plan, &report, letter, orders);
     plan_free(&plan);
     return error;
 }

@@ -217,6 +217,14 @@ static bool lower_cut(struct mover *mover)
     return lowered;
 }
 
+static bool any_overfull(const struct mover *mover, int part_count)
+{
+    for (int p = 0; p < part_count; p++)
+        if (room(mover, p) < 0)
+            return true;
+    return false;
+}
+
 static bool improve(const struct graph *graph, const struct parts *parts, int passes, int *part)
 {
     struct mover mover = {
@@ -234,7 +242,7 @@ static bool improve(const struct graph *graph, const struct parts *parts, int pa
     bool ok = mover.load && mover.pull && mover.promise && mover.border && mover.on_border &&
               mover.spent && mover.steps && heap_create(&mover.rooms, parts->count) &&
               heap_create(&mover.candidates, graph->count);
-    if (ok) {
+    if (ok && (passes > 0 || any_overfull(&mover, parts->count))) {
         survey(&mover);
         shed_overload(&mover, parts->count);
         while (passes > 0 && lower_cut(&mover))

@@ -33,10 +33,23 @@ static void link_entry(struct table *table, size_t position)
     *link_to(table, entry->key) = position + 1;
 }
 
-void *table_find(const struct table *table, struct key key)
+size_t table_position(const struct table *table, struct key key)
 {
     size_t link = table->count > 0 ? *link_to(table, key) : 0;
-    return link ? table_at(table, link - 1) : NULL;
+    return link ? link - 1 : table->count;
+}
+
+void *table_find(const struct table *table, struct key key)
+{
+    size_t position = table_position(table, key);
+    return position < table->count ? table_at(table, position) : NULL;
+}
+
+static void relink(struct table *table)
+{
+    memset(table->buckets, 0, table->capacity * sizeof *table->buckets);
+    for (size_t position = 0; position < table->count; position++)
+        link_entry(table, position);
 }
 
 bool table_reserve(struct table *table, size_t more)
@@ -54,8 +67,7 @@ bool table_reserve(struct table *table, size_t more)
     }
     free(table->buckets);
     *table = (struct table){table->entry_size, table->count, capacity, entries, buckets};
-    for (size_t position = 0; position < table->count; position++)
-        link_entry(table, position);
+    relink(table);
     return true;
 }
 
@@ -76,6 +88,20 @@ void table_remove(struct table *table, void *entry)
         *link_to(table, last->key) = place;
         memcpy(removed, last, table->entry_size);
     }
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const struct key *a = left, *b = right;
+    return a->first != b->first ? compare(a->first, b->first) : compare(a->second, b->second);
+}
+
+void table_sort(struct table *table)
+{
+    if (table->count == 0)
+        return;
+    qsort(table->entries, table->count, table->entry_size, by_key);
+    relink(table);
 }
 
 void table_clear(struct table *table)

@@ -31,6 +31,8 @@ static inline void *table_at(const struct table *table, size_t position)
     return table->entries + position * table->entry_size;
 }
 
+/* If there is no such entry, these give `count` and NULL. */
+size_t table_position(const struct table *table, struct key key);
 void *table_find(const struct table *table, struct key key);
 
 /* Makes room for `more` entries. False if memory runs out. */
@@ -41,6 +43,9 @@ void *table_add(struct table *table, struct key key);
 
 /* The last entry takes the place of the one removed. */
 void table_remove(struct table *table, void *entry);
+
+/* Puts the entries in the order of their keys. */
+void table_sort(struct table *table);
 
 /* Removes everything and frees the memory. */
 void table_clear(struct table *table);

@@ -207,7 +207,7 @@ static void rebalance_chain(struct rank *self)
     ck_assert_double_eq(report.after.rank_cut, actual.rank_cut);
     ck_assert_uint_eq(report.moved, moved);
     ck_assert_int_eq(report.verdict, CONVENE_BALANCE_MET);
-    ck_assert_double_le(actual.rank_cut, report.before.rank_cut / 3);
+    ck_assert_double_le(actual.rank_cut, 300 * (self->size - 1));
 
     /* The same again: the records were cleared, and the placement is good enough to stay. */
     record_chain(self);

@@ -259,6 +259,19 @@ START_TEST(pins_that_overload_a_rank_are_honoured_and_reported)
 }
 END_TEST
 
+START_TEST(packing_few_large_objects_keeps_the_teams_apart)
+{
+    make_grid(48, 4, 1, 64, 16);
+    uint64_t seed = (uint64_t)_i;
+    for (size_t v = 0; v < problem.objects; v++)
+        problem.loads[v] = (double)(1 + test_random(&seed) % 100);
+    place();
+    ck_assert_int_eq(problem.report.verdict, CONVENE_BALANCE_MET);
+    /* Straight cuts give 12, and a random placement about 250. */
+    ck_assert_double_le(problem.report.after.team_cut, 48);
+}
+END_TEST
+
 static void make_random(uint64_t seed, size_t most_objects, uint64_t most_ranks)
 {
     size_t objects = 1 + test_random(&seed) % most_objects;
@@ -421,6 +434,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, parts_are_numbered_after_where_their_objects_are);
     tcase_add_test(tests, a_small_overload_moves_little);
     tcase_add_test(tests, pins_that_overload_a_rank_are_honoured_and_reported);
+    tcase_add_loop_test(tests, packing_few_large_objects_keeps_the_teams_apart, 0, 4);
     tcase_add_test(tests, small_inputs_meet_the_tolerance_whenever_that_is_possible);
     tcase_add_test(tests, random_inputs_give_valid_placements_in_silence);
     tcase_add_test(tests, one_input_gives_one_result_on_any_thread);
