@@ -6,21 +6,31 @@
 static const int team_sizes[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 33};
 enum { TEAM_SIZES = sizeof team_sizes / sizeof *team_sizes };
 
-/* Bytes: in a slot, staged by a rank, in a tile, and staged by a team. */
-static const size_t thresholds[] = {32, 2048, 8192, 16384};
+/* The most bytes that one block, or a block for each rank, can have before the protocol changes. */
+static const struct {
+    size_t bytes;
+    bool for_all_ranks;
+} thresholds[] = {
+    {32, false},    {32, true},    /* in a slot */
+    {2048, false},  {2048, true},  /* staged by a rank */
+    {1024, false},                 /* the same, beside a scan's initial value */
+    {8192, false},                 /* in a tile */
+    {16384, false}, {16384, true}, /* staged by a team */
+    {32767, true},  {65535, true}, /* in one share of an allreduce, or of a rooted call */
+};
 
-/* Each threshold may bound one block or all of a rank's blocks, and is met or passed. Then come no
- * elements, one element, and several tiles with a ragged end. */
-enum { AT_THRESHOLDS = 4 * sizeof thresholds / sizeof *thresholds, LENGTHS = AT_THRESHOLDS + 3 };
+/* Each threshold is met and then passed. Then come no elements, one element, and several tiles with
+ * a ragged end. */
+enum { AT_THRESHOLDS = 2 * sizeof thresholds / sizeof *thresholds, LENGTHS = AT_THRESHOLDS + 3 };
 
 static size_t count_for(const struct element *element, int length, int ranks)
 {
     if (length == LENGTHS - 1)
-        return 43000 / element->size;
+        return 25000 / element->size;
     if (length >= AT_THRESHOLDS)
         return (size_t)(length - AT_THRESHOLDS);
-    size_t blocks = length & 2 ? (size_t)ranks : 1;
-    return thresholds[length / 4] / blocks / element->size + (size_t)(length & 1);
+    size_t blocks = thresholds[length / 2].for_all_ranks ? (size_t)ranks : 1;
+    return thresholds[length / 2].bytes / blocks / element->size + (size_t)(length % 2);
 }
 
 static struct scenario random_at_length(enum kind kind, int length, int ranks, uint64_t *random)
@@ -30,13 +40,13 @@ static struct scenario random_at_length(enum kind kind, int length, int ranks, u
     return scenario;
 }
 
-/* Some of the calls that move megabytes are enough for the quick run. */
+/* The quick run takes only a sample of the calls that move megabytes. */
 static bool is_affordable(struct scenario scenario, int ranks)
 {
-    bool squared =
+    bool each_to_each =
         !kind_is(scenario.kind, ROOTED) && kind_is(scenario.kind, SENDS_MANY | RECEIVES_MANY);
-    size_t blocks = (size_t)(squared ? ranks * ranks : ranks);
-    return scenario.seed % (1 + blocks * scenario.count * scenario.element->size / (1 << 18)) == 0;
+    size_t blocks = (size_t)(each_to_each ? ranks * ranks : ranks);
+    return scenario.seed % (1 + blocks * scenario.count * scenario.element->size / (1 << 20)) == 0;
 }
 
 RANKS_TEST(every_kind_at_every_length, team_sizes[_i])
