@@ -1,4 +1,4 @@
-/* Times libconvene-linalg. Each figure is the best of several runs.
+/* Times libconvene-linalg.
  *
  *     linalg cg RANKS SIDE    one CG iteration on the 7-point Poisson matrix of a SIDE^3 cube,
  *                             without a preconditioner and with Jacobi's
@@ -10,10 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-enum { LEAST_RUNS = 4 };
-#define LEAST_SECONDS 0.5
+#include "measure.h"
 
 static void must(int error)
 {
@@ -29,26 +27,26 @@ static void *must_allocate(size_t count, size_t size)
     return memory;
 }
 
-static double now(void)
+struct subject {
+    convene_comm *comm;
+    void (*work)(void *job);
+    void *job;
+};
+
+static struct timing run_batch(void *argument, long calls)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    const struct subject *subject = argument;
+    must(convene_barrier(subject->comm));
+    double start = now(), slowest;
+    for (long call = 0; call < calls; call++)
+        subject->work(subject->job);
+    must(convene_allreduce_value(subject->comm, now() - start, &slowest, CONVENE_MAX));
+    return (struct timing){slowest, slowest};
 }
 
-/* The least time that the slowest rank took over `work`. */
-static double best_seconds(convene_comm *comm, void (*work)(void *), void *job)
+static double microseconds_for(convene_comm *comm, void (*work)(void *), void *job)
 {
-    double best = INFINITY, total = 0;
-    for (int run = 0; run < LEAST_RUNS || total < LEAST_SECONDS; run++) {
-        must(convene_barrier(comm));
-        double start = now(), seconds;
-        work(job);
-        must(convene_allreduce_value(comm, now() - start, &seconds, CONVENE_MAX));
-        best = fmin(best, seconds);
-        total += seconds;
-    }
-    return best;
+    return median_microseconds(run_batch, &(struct subject){comm, work, job}, 0.5);
 }
 
 static convene_sparse *poisson(const convene_ranges *ranges, convene_range own, size_t side)
@@ -87,7 +85,7 @@ static void solve(void *argument)
 static int time_cg(convene_comm *comm, void *argument)
 {
     size_t side = *(size_t *)argument;
-    struct cg_job job = {.options = {CONVENE_CG, .max_iterations = 100}};
+    struct cg_job job = {.options = {CONVENE_CG, .max_iterations = 60}};
     convene_ranges *ranges;
     convene_preconditioner *jacobi;
     must(convene_ranges_even(comm, side * side * side, &ranges));
@@ -99,10 +97,10 @@ static int time_cg(convene_comm *comm, void *argument)
 
     for (int with_jacobi = 0; with_jacobi <= 1; with_jacobi++) {
         job.options.preconditioner = with_jacobi ? jacobi : NULL;
-        double seconds = best_seconds(comm, solve, &job);
+        double microseconds = microseconds_for(comm, solve, &job);
         if (convene_rank(comm) == 0)
             printf("%-6s %9.2f us an iteration (%zu iterations, residual %.3e)\n",
-                   with_jacobi ? "jacobi" : "none", 1e6 * seconds / (double)job.result.iterations,
+                   with_jacobi ? "jacobi" : "none", microseconds / (double)job.result.iterations,
                    job.result.iterations, job.result.residual);
     }
     convene_preconditioner_free(jacobi);
@@ -158,11 +156,11 @@ static int time_gemm(convene_comm *comm, void *argument)
     job.c = filled_matrix(grid, trial->n);
     if (trial->openblas_threads)
         openblas_set_num_threads(trial->openblas_threads);
-    double seconds = best_seconds(
+    double microseconds = microseconds_for(
         comm, trial->openblas_threads ? multiply_on_openblas_threads : multiply_on_ranks, &job);
     if (convene_rank(comm) == 0)
         printf("%-8s %7.1f GFLOP/s\n", trial->openblas_threads ? "OpenBLAS" : "convene",
-               2e-9 * pow((double)trial->n, 3) / seconds);
+               2e-3 * pow((double)trial->n, 3) / microseconds);
     convene_dense_free(job.a);
     convene_dense_free(job.b);
     convene_dense_free(job.c);

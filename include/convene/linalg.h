@@ -171,7 +171,11 @@ typedef enum convene_method {
 } convene_method;
 
 #define CONVENE_DEFAULT_TOLERANCE 1e-10
-enum { CONVENE_DEFAULT_MAX_ITERATIONS = 10000, CONVENE_DEFAULT_RESTART = 50 };
+enum { CONVENE_DEFAULT_MAX_ITERATIONS = 10000 };
+
+/* By default GMRES starts with the first, and doubles it whenever that many iterations fail to
+ * halve the residual, up to the longest or to 1 GiB of vectors. */
+enum { CONVENE_FIRST_RESTART = 50, CONVENE_LONGEST_RESTART = 1000 };
 
 /* A member left at 0 takes its default. Ranks may differ only in `monitor` and `context`. */
 typedef struct convene_solve_options {
@@ -179,7 +183,7 @@ typedef struct convene_solve_options {
     const convene_preconditioner *preconditioner;
     double tolerance; /* on the relative residual, |b - A x| / |b| in the 2-norm */
     size_t max_iterations;
-    size_t restart; /* GMRES keeps this many vectors */
+    size_t restart; /* GMRES restarts after this many iterations, and keeps a vector for each */
     /* Is told the relative residual at the start, and its estimate after each iteration. */
     void (*monitor)(size_t iteration, double residual, void *context);
     void *context;

@@ -114,7 +114,8 @@ static int compress_inner(convene_sparse *s, struct triplets inner)
         inner.items[k].row -= rows.first;
         inner.items[k].column -= columns.first;
     }
-    return csr_assemble(rows.count, columns.count, inner.items, inner.count, &s->inner);
+    int error = csr_assemble(rows.count, columns.count, inner.items, inner.count, &s->inner);
+    return error ? error : bands_create(&s->inner, &s->bands);
 }
 
 static int compress_outer(convene_sparse *s, struct triplets outer, struct indices ghosts)
@@ -217,6 +218,7 @@ void convene_sparse_free(convene_sparse *matrix)
     if (!matrix)
         return;
     csr_free(&matrix->inner);
+    bands_free(&matrix->bands);
     csr_free(&matrix->outer);
     halo_free(&matrix->halo);
     free(matrix);

@@ -97,13 +97,13 @@ static void find_correction(struct krylov *k, const struct gmres *s, size_t step
 
 enum cycle_end gmres_cycle(struct krylov *k)
 {
-    size_t restart = k->options.restart;
+    size_t longest = k->options.restart;
     struct gmres s = {
         .cosines = k->scalars,
-        .sines = k->scalars + restart,
-        .overlaps = k->scalars + 2 * restart,
-        .target = k->scalars + 3 * restart,
-        .triangle = k->scalars + 4 * restart + 1,
+        .sines = k->scalars + longest,
+        .overlaps = k->scalars + 2 * longest,
+        .target = k->scalars + 3 * longest,
+        .triangle = k->scalars + 4 * longest + 1,
     };
     double norm = s.target[0] = k->r_norm;
     memcpy(work_vector(k, 0), k->r, k->count * sizeof *k->r);
@@ -119,7 +119,11 @@ enum cycle_end gmres_cycle(struct krylov *k)
             find_correction(k, &s, j);
             return CYCLE_BREAKDOWN;
         }
-        if (!krylov_go_on(k, fabs(s.target[j + 1])) || j + 1 == restart) {
+        double r_norm = fabs(s.target[j + 1]);
+        /* To restart with so little gained would be to stall, so a larger basis is worth it. */
+        if (j + 1 == k->restart && r_norm > k->r_norm / 2)
+            k->restart = min_size(2 * k->restart, longest);
+        if (!krylov_go_on(k, r_norm) || j + 1 == k->restart) {
             find_correction(k, &s, j + 1);
             return CYCLE_DONE;
         }

@@ -15,11 +15,11 @@ struct krylov {
     convene_solve_options options; /* with the defaults filled in */
     size_t count;                  /* the elements of a vector on this rank */
     size_t stride;                 /* from one work vector to the next */
-    void *memory;                  /* holds all the arrays below */
     double *r, *d;                 /* a cycle may overwrite r; d starts at 0 */
     double *vectors, *scalars;     /* as many as the method needs */
     double r_norm;                 /* at the start of the cycle */
     double b_norm;                 /* on the cycle's scale */
+    size_t restart;                /* GMRES's for now; it grows up to options.restart */
     size_t iterations;
     int block_error;
     int error; /* once communication has failed, no more is tried and no sum is finite */

@@ -17,6 +17,13 @@ static enum cycle_end (*const cycles[])(struct krylov *) = {
     [CONVENE_BICGSTAB] = bicgstab_cycle,
 };
 
+/* As many vectors as fit in a gibibyte, within reason. */
+static size_t longest_default_restart(size_t unknowns)
+{
+    size_t affordable = (1U << 30) / sizeof(double) / max_size(unknowns, 1);
+    return max_size(CONVENE_FIRST_RESTART, min_size(affordable, CONVENE_LONGEST_RESTART));
+}
+
 static convene_solve_options with_defaults(const convene_solve_options *given, size_t unknowns)
 {
     convene_solve_options options = given ? *given : (convene_solve_options){0};
@@ -25,7 +32,7 @@ static convene_solve_options with_defaults(const convene_solve_options *given, s
     if (options.max_iterations == 0)
         options.max_iterations = CONVENE_DEFAULT_MAX_ITERATIONS;
     if (options.restart == 0)
-        options.restart = CONVENE_DEFAULT_RESTART;
+        options.restart = longest_default_restart(unknowns);
     options.restart = min_size(options.restart, min_size(unknowns, options.max_iterations));
     return options;
 }
@@ -51,13 +58,15 @@ static int check_problem(const struct krylov *k, const convene_vector *b, const 
 }
 
 /* Ranks that differed in these would stop at different times. */
-static int check_same_options(convene_comm *comm, const convene_solve_options *options)
+static int check_same_options(convene_comm *comm, const struct krylov *k)
 {
+    const convene_solve_options *options = &k->options;
     struct setting settings[] = {
         {"the method", options->method},
         {"the preconditioner", options->preconditioner ? options->preconditioner->kind : 0},
         {"the tolerance", options->tolerance},
         {"max_iterations", (double)options->max_iterations},
+        {"the restart", (double)k->restart},
         {"the restart", (double)options->restart},
     };
     return check_settings(comm, settings, array_length(settings));
@@ -74,11 +83,11 @@ static int allocate_work(struct krylov *k)
         scalars = gmres_scalars(restart);
     }
     k->stride = round_up(k->count, CACHE_LINE / sizeof(double));
-    /* Unlike new_doubles(), this leaves untouched the pages of a basis that is never reached. */
-    k->memory = new_array((2 + vectors) * k->stride + scalars + CACHE_LINE, sizeof(double));
-    if (!k->memory)
+    /* Not zeroed, so the part of a basis that is never reached costs nothing. */
+    size_t doubles = (2 + vectors) * k->stride + scalars + 1;
+    k->r = doubles > PTRDIFF_MAX / sizeof(double) ? NULL : allocate_lines(doubles * sizeof(double));
+    if (!k->r)
         return no_memory("the solver's vectors");
-    k->r = (double *)round_up((uintptr_t)k->memory, CACHE_LINE);
     k->d = k->r + k->stride;
     k->vectors = k->d + k->stride;
     k->scalars = work_vector(k, vectors);
@@ -88,10 +97,9 @@ static int allocate_work(struct krylov *k)
 /* Sets r = b - A x, and returns its norm. */
 static double find_residual(struct krylov *k, const double *b, const double *x)
 {
-    krylov_multiply(k, x, k->r);
-#pragma omp simd
-    for (size_t i = 0; i < k->count; i++)
-        k->r[i] = b[i] - k->r[i];
+    memcpy(k->r, b, k->count * sizeof *b);
+    if (!k->error)
+        k->error = sparse_multiply(k->a, CONVENE_PLAIN, -1, x, 1, k->r);
     return krylov_norm(k, k->r);
 }
 
@@ -153,15 +161,18 @@ int convene_solve(const convene_sparse *a, const convene_vector *b, convene_vect
         return require(a);
     convene_comm *comm = a->rows->comm;
     struct krylov k = {a, with_defaults(options, a->rows->length), .count = a->rows->own.count};
+    k.restart = k.options.restart;
+    if (!options || options->restart == 0)
+        k.restart = min_size(k.restart, CONVENE_FIRST_RESTART);
     int error = result ? check_problem(&k, b, x) : require(result);
     error = agree(comm, error ? error : allocate_work(&k));
     if (!error)
-        error = check_same_options(comm, &k.options);
+        error = check_same_options(comm, &k);
     if (!error) {
         *result = iterate(&k, b->values, x->values);
         error = k.error ? k.error : share_block_error(comm, k.block_error);
     }
-    free(k.memory);
+    free(k.r);
     return error;
 }
 

@@ -11,7 +11,7 @@ static int multiply_stored(const convene_sparse *s, double alpha, const double *
     int error = halo_start_fetch(&s->halo, x);
     if (error)
         return error;
-    csr_multiply(&s->inner, alpha, x, beta, y);
+    bands_multiply(&s->bands, &s->inner, alpha, x, beta, y);
     error = halo_finish_fetch(&s->halo);
     if (!error)
         csr_add_transposed_product(&s->outer, alpha, s->halo.ghosts.values, y);

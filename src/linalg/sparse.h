@@ -5,12 +5,14 @@
 #ifndef CONVENE_LINALG_SPARSE_H
 #define CONVENE_LINALG_SPARSE_H
 
+#include "linalg/bands.h"
 #include "linalg/halo.h"
 
 struct convene_sparse {
     convene_form stored;                  /* S is A in this form */
     const convene_ranges *rows, *columns; /* of S */
     convene_csr inner;                    /* this rank's rows, in the columns that it owns */
+    struct bands bands;                   /* of `inner` */
     /* The rest of its rows, transposed: one row for each ghost. Most of its own would be empty. */
     convene_csr outer;
     struct halo halo;

@@ -29,13 +29,14 @@ static void print_help(void)
            "                          block, and jacobi if that fails\n"
            "  -t, --tolerance T       the relative residual to reach (default %g)\n"
            "      --max-iterations K  give up after K iterations (default %d)\n"
-           "      --restart K         restart gmres every K iterations (default %d)\n"
+           "      --restart K         restart gmres every K iterations (default %d,\n"
+           "                          and more if it stalls)\n"
            "  -o, --output X.mtx      write X there instead of to standard output\n"
            "  -q, --quiet             show no progress\n"
            "  -h, --help              show this help\n"
            "      --version           show the version\n",
            MOST_RANKS, CONVENE_DEFAULT_TOLERANCE, CONVENE_DEFAULT_MAX_ITERATIONS,
-           CONVENE_DEFAULT_RESTART);
+           CONVENE_FIRST_RESTART);
 }
 
 static int parse_choice(const char *what, const char *text, const char *const *names)

@@ -39,17 +39,17 @@ static void show_progress(size_t iteration, double residual, void *context)
 static void explain(const struct share *share, convene_solve_result result)
 {
     static const char *const causes[] = {
-        [CONVENE_STOP_BREAKDOWN] = "breakdown: the matrix is singular or does not suit the method "
-                                   "(cg needs a symmetric, definite one)",
-        [CONVENE_STOP_LIMIT] =
-            "the iteration limit was reached: if the matrix is not singular, try "
-            "another --method, or raise --max-iterations or --restart",
-        [CONVENE_STOP_NAN] = "a NaN or an infinity came up",
+        [CONVENE_STOP_BREAKDOWN] = "a breakdown",
+        [CONVENE_STOP_LIMIT] = "the iteration limit",
+        [CONVENE_STOP_NAN] = "a NaN or an infinity",
     };
+    convene_method method = share->system->options.method;
     if (result.reason != CONVENE_STOP_CONVERGED)
-        warnx("%s did not converge (residual %.3e after %zu iterations); %s",
-              method_names[share->system->options.method], result.residual, result.iterations,
-              causes[result.reason]);
+        warnx("%s did not converge: it met %s after %zu iterations, at a residual of %.3e.\n"
+              "The matrix may be %s.",
+              method_names[method], causes[result.reason], result.iterations, result.residual,
+              method == CONVENE_CG ? "singular, unsymmetric or indefinite: try --method gmres"
+                                   : "singular, or need another --method or a looser --tolerance");
     else if (!share->system->quiet)
         fprintf(stderr, "converged in %zu iterations: residual %.3e\n", result.iterations,
                 result.residual);

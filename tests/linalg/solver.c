@@ -241,6 +241,27 @@ START_TEST(the_reason_for_stopping_is_given)
 }
 END_TEST
 
+/* For a cyclic shift, GMRES gains nothing until its basis spans the whole space. */
+static void undo_a_shift(convene_comm *comm, uint64_t n)
+{
+    struct problem p = {.entries = {n, .columns = n}};
+    for (size_t i = 0; i < n; i++)
+        add_entry(&p.entries, (i + 1) % n, i, 1);
+    pose(&p, comm, CONVENE_BY_ROWS, 0);
+    memset(p.bs + 1, 0, (n - 1) * sizeof *p.bs);
+    expect_ok(convene_vector_scatter(p.b, p.bs, 0));
+    expect(iterations_to_converge(&p, (convene_solve_options){0}) == n);
+    convene_solve_options fixed = {.restart = CONVENE_FIRST_RESTART, .max_iterations = n};
+    expect(solve(&p, fixed).reason == CONVENE_STOP_LIMIT);
+    clear(&p);
+}
+
+START_TEST(the_default_restart_grows_when_gmres_stalls)
+{
+    on_team(2, undo_a_shift, 120);
+}
+END_TEST
+
 static void count_calls(size_t iteration, double residual, void *context)
 {
     size_t *calls = context;
@@ -335,6 +356,7 @@ TCase *solver_tests(void)
     tcase_add_test(tests, two_levels_need_fewer_iterations_than_one);
     tcase_add_test(tests, preconditioners_are_exact_where_they_should_be);
     tcase_add_test(tests, the_reason_for_stopping_is_given);
+    tcase_add_test(tests, the_default_restart_grows_when_gmres_stalls);
     tcase_add_test(tests, the_monitor_the_first_guess_and_the_scale_of_b);
     tcase_add_test(tests, one_ranks_failure_reaches_all);
     return tests;

@@ -1,3 +1,4 @@
+#include "data/isa.h"
 #include "linalg/fixtures.h"
 
 enum { MOST_SIDE = 24 };
@@ -86,6 +87,56 @@ START_TEST(products_and_norms_match_a_serial_loop)
 }
 END_TEST
 
+/* Diagonals with gaps, and values whose sums round. */
+static void random_bands(uint64_t *seed, struct entries *a)
+{
+    a->rows = 40 + random_below(seed, 40);
+    a->columns = 40 + random_below(seed, 40);
+    a->count = 0;
+    for (size_t offset = 0; offset < 30; offset += 1 + random_below(seed, 9))
+        for (size_t row = 0; row < a->rows; row++)
+            if (row + offset - 12 < a->columns && random_below(seed, 8) != 0)
+                add_entry(a, row, row + offset - 12, 1 / (1 + (double)random_below(seed, 99)));
+}
+
+static void multiply_bands(convene_comm *comm, uint64_t seed)
+{
+    struct entries entries;
+    random_bands(&seed, &entries);
+    convene_ranges *rows = even_ranges(comm, entries.rows);
+    convene_ranges *columns = even_ranges(comm, entries.columns);
+    convene_sparse *a = sparse_of(comm, rows, columns, CONVENE_BY_ROWS, &entries);
+    for (int round = 0; round < 4; round++) {
+        double xs[MOST], ys[MOST], products[MOST], beta = round % 2 ? 3 : 0;
+        fill_randomly(&seed, xs, entries.columns);
+        fill_randomly(&seed, ys, entries.rows);
+        if (round >= 2) /* must not spread through the gaps */
+            xs[random_below(&seed, entries.columns)] = INFINITY;
+        convene_vector *x = vector_of(columns, xs), *y = vector_of(rows, ys);
+        expect_ok(convene_sparse_multiply(a, CONVENE_PLAIN, 0.3, x, beta, y));
+        serial_product(&entries, CONVENE_PLAIN, 1, xs, 0, products);
+        for (size_t i = 0; i < entries.rows; i++)
+            ys[i] = 0.3 * products[i] + beta * ys[i];
+        expect(vector_equals(y, ys));
+        convene_vector_free(x);
+        convene_vector_free(y);
+    }
+    convene_sparse_free(a);
+    convene_ranges_free(rows);
+    convene_ranges_free(columns);
+}
+
+START_TEST(bands_give_the_serial_bits_on_every_instruction_set)
+{
+    enum isa widest = best_isa;
+    for (int isa = 0; isa <= (int)widest; isa++) {
+        best_isa = (enum isa)isa;
+        for (uint64_t seed = 0; seed < 20; seed++)
+            on_team(1, multiply_bands, seed);
+    }
+}
+END_TEST
+
 /* Every element goes to the next rank, in a message too long to be buffered. */
 static void rotate_long_vector(convene_comm *comm, uint64_t storage)
 {
@@ -164,6 +215,7 @@ TCase *sparse_tests(void)
 {
     TCase *tests = tcase_create("sparse");
     tcase_add_test(tests, products_and_norms_match_a_serial_loop);
+    tcase_add_test(tests, bands_give_the_serial_bits_on_every_instruction_set);
     tcase_add_test(tests, a_long_halo_goes_round_a_ring);
     tcase_add_test(tests, one_ranks_mistake_hangs_nobody);
     return tests;
