@@ -161,6 +161,7 @@ struct outbox {
     const struct pattern *pattern;
     const struct collective_call *call;
     int sender, first_receiver, count;
+    bool streams;
 };
 
 /* One block on its way. */
@@ -188,7 +189,7 @@ static struct outbox outbox_of(const struct collective *collective, int sender)
         receivers = (struct range){root_of(collective), 1};
     else if (pattern->sparse)
         receivers.count = call->neighbours->count;
-    return (struct outbox){collective, pattern, call, sender, receivers.first, receivers.count};
+    return (struct outbox){collective, pattern, call, sender, receivers.first, receivers.count, copy_should_stream(collective->work_bytes)};
 }
 
 static ALWAYS_INLINE struct edge edge_at(const struct outbox *outbox, int index)
@@ -251,6 +252,16 @@ static ALWAYS_INLINE bool is_in_place(const struct outbox *outbox, struct edge e
            edge.to.layout == edge.from.layout;
 }
 
+static ALWAYS_INLINE void move(const struct outbox *outbox, struct edge edge, size_t offset,
+                               size_t bytes)
+{
+    if (unlikely(outbox->streams) && edge.to.layout->dense && edge.from.layout->dense)
+        copy_streaming(address_at(edge.to.base, (ptrdiff_t)offset),
+                       address_at(edge.from.base, (ptrdiff_t)offset), bytes);
+    else
+        view_copy(edge.to, edge.from, offset, bytes);
+}
+
 /* The same block goes along edges `first` to `end`. */
 static void send_one_block(const struct outbox *outbox, int first, int end, struct share part)
 {
@@ -259,7 +270,7 @@ static void send_one_block(const struct outbox *outbox, int first, int end, stru
         for (int i = first; i < end; i++) {
             struct edge edge = edge_at(outbox, i);
             if (edge.receiver >= 0 && !is_in_place(outbox, edge))
-                view_copy(edge.to, edge.from, at, min_size(TILE_BYTES, stop - at));
+                move(outbox, edge, at, min_size(TILE_BYTES, stop - at));
         }
 }
 
@@ -274,10 +285,10 @@ static void send_many_blocks(const struct outbox *outbox, int first, int end, st
         if (swaps) {
             swap_part(outbox, edge, part);
         } else if (part.count == 1) {
-            view_copy(edge.to, edge.from, 0, bytes);
+            move(outbox, edge, 0, bytes);
         } else {
             size_t start = share_start(part, bytes, CACHE_LINE);
-            view_copy(edge.to, edge.from, start, share_end(part, bytes, CACHE_LINE) - start);
+            move(outbox, edge, start, share_end(part, bytes, CACHE_LINE) - start);
         }
     }
 }

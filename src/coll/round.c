@@ -6,10 +6,12 @@
  * shares. That touches a linear number of lines, and needs each rank to be scheduled only once. */
 #include "coll/round.h"
 
+#include <sched.h>
+
 #include "coll/agreement.h"
 
 /* Counted teams cut work into shares of at least this much, so small work is done by one rank. */
-enum { SHARE_BYTES = 32768, MOST_SHARES_PER_RANK = 8 };
+enum { SHARE_BYTES = 16384, FEWEST_SHARES = 4, MOST_SHARES = 64 };
 
 static COLD void retire_lap(struct convene_comm *comm, uint64_t round)
 {
@@ -105,6 +107,7 @@ static void fill_slot(struct collective *collective, struct slot *slot, struct s
         stage_refusal(collective, slot, stage);
     } else if (!collective->is_staged) {
         slot->call = &collective->call;
+        slot->processor = sched_getcpu();
     } else if (outside) {
         collective->engine->stage(collective, stage->data);
         slot->staged = stage->data;
@@ -219,6 +222,16 @@ static void step_reading_all(struct collective *collective)
         leave_round(collective, CONVENE_OK);
 }
 
+/* A multiple of the team's size where that fits, so that every rank is home to as many. */
+static int count_shares(const struct collective *collective)
+{
+    int size = comm_of(collective)->size;
+    int shares = (int)min_size(collective->work_bytes / SHARE_BYTES, MOST_SHARES);
+    if (shares < FEWEST_SHARES)
+        return 1;
+    return shares > size ? shares - shares % size : shares;
+}
+
 /* The last to arrive judges the round for all, and does the work if there is little of it. */
 static void open_meeting(struct collective *collective, struct meeting *meeting)
 {
@@ -232,15 +245,15 @@ static void open_meeting(struct collective *collective, struct meeting *meeting)
         meeting->error = error;
     }
 
-    size_t shares = error || collective->is_staged ? 0 : collective->work_bytes / SHARE_BYTES;
-    if (shares > 1)
-        meeting->shares = (int)min_size(shares, (size_t)comm->size * MOST_SHARES_PER_RANK);
-    else if (!error && !collective->is_staged)
+    int shares = error || collective->is_staged ? 0 : count_shares(collective);
+    if (shares == 1)
         collective->engine->work(collective, (struct share){0, 1});
+    else if (shares > 1)
+        meeting->shares = shares;
 
     /* Published by the flag that follows. */
     atomic_store_explicit(&meeting->arrived, 0, memory_order_relaxed);
-    atomic_store_explicit(&meeting->shares_claimed, 0, memory_order_relaxed);
+    atomic_store_explicit(&meeting->unclaimed, shares ? UINT64_MAX >> (MOST_SHARES - shares) : 0, memory_order_relaxed);
     atomic_store_explicit(&meeting->shares_finished, 0, memory_order_relaxed);
     flag_raise(&meeting->stamp,
                shares > 1 ? stamp_begun(collective->round) : stamp_finished(collective->round));
@@ -248,14 +261,35 @@ static void open_meeting(struct collective *collective, struct meeting *meeting)
     collective->arrived_last = false;
 }
 
+/* The shares whose home rank last ran on this processor. Doing those first finds that rank's data in
+ * cache, and leaves each share's output where the same call will write it next time. */
+static uint64_t nearby_shares(const struct collective *collective, int shares)
+{
+    int size = comm_of(collective)->size, processor = sched_getcpu();
+    uint64_t nearby = 0;
+    for (int share = 0; share < shares; share++) {
+        int home = shares < size ? share * size / shares : share % size;
+        nearby |= (uint64_t)(slot_of(collective, home)->processor == processor) << share;
+    }
+    return nearby;
+}
+
 static void claim_shares(struct collective *collective, struct meeting *meeting)
 {
-    struct share share = {.count = meeting->shares};
-    /* A claim only has to be unique. Finishing is its own partner: the last acquires all the work.
-     */
-    while ((share.index = atomic_fetch_add_explicit(&meeting->shares_claimed, 1,
-                                                    memory_order_relaxed)) < share.count) {
+    /* Relaxed, because a claim only has to be unique. */
+    uint64_t unclaimed = atomic_load_explicit(&meeting->unclaimed, memory_order_relaxed);
+    uint64_t nearby = unclaimed ? nearby_shares(collective, meeting->shares) : 0;
+    while (unclaimed) {
+        struct share share = {unclaimed & nearby ? __builtin_ctzll(unclaimed & nearby)
+                                                 : MOST_SHARES - 1 - __builtin_clzll(unclaimed),
+                              meeting->shares};
+        uint64_t bit = UINT64_C(1) << share.index;
+        unclaimed = atomic_fetch_and_explicit(&meeting->unclaimed, ~bit, memory_order_relaxed);
+        if (!(unclaimed & bit))
+            continue;
+        unclaimed &= ~bit;
         collective->engine->work(collective, share);
+        /* Partner: itself. The last to finish acquires all the work. */
         if (atomic_fetch_add(&meeting->shares_finished, 1) == share.count - 1) {
             flag_raise(&meeting->stamp, stamp_finished(collective->round));
             team_wake(comm_of(collective)->team);

@@ -1,6 +1,10 @@
 #include "data/copy.h"
 
 #include <stdint.h>
+#include <unistd.h>
+#if defined(__x86_64__)
+#include <emmintrin.h>
+#endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `attribute` is no expression
 
@@ -30,3 +34,28 @@ FOR_EACH_ISA(DEFINE_COPY)
 
 #define COPY_ENTRY(isa, attribute, width) copy_##isa,
 void (*const copy_kernels[ISA_COUNT])(char *, const char *, size_t) = {FOR_EACH_ISA(COPY_ENTRY)};
+
+enum { SMALLEST_STREAM = 4096, SMALLEST_CACHE = 8 << 20 };
+
+bool copy_should_stream(size_t total_bytes)
+{
+    return total_bytes > SMALLEST_CACHE &&
+           (long)total_bytes > sysconf(_SC_LEVEL3_CACHE_SIZE) / 4 * 3;
+}
+
+void copy_streaming(char *to, const char *from, size_t bytes)
+{
+#if defined(__x86_64__)
+    if (bytes >= SMALLEST_STREAM) {
+        size_t start = -(uintptr_t)to % CACHE_LINE, end = bytes - (bytes - start) % CACHE_LINE;
+        copy_bytes(to, from, start);
+#pragma GCC unroll 4
+        for (size_t at = start; at < end; at += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)(to + at), _mm_loadu_si128((const __m128i *)(from + at)));
+        copy_bytes(to + end, from + end, bytes - end);
+        _mm_sfence(); /* these stores are not ordered by the release of a flag */
+        return;
+    }
+#endif
+    copy_bytes(to, from, bytes); /* AArch64 processors notice a stream by themselves */
+}

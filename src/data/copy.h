@@ -2,6 +2,8 @@
 #ifndef CONVENE_DATA_COPY_H
 #define CONVENE_DATA_COPY_H
 
+#include <stdbool.h>
+
 #include "data/isa.h"
 #include "os/compiler.h"
 
@@ -10,6 +12,11 @@ enum { COPY_INLINE_BYTES = 32 };
 /* Vector loops for more than COPY_INLINE_BYTES. libc's memcpy turns to `rep movsb`, which is
  * several times slower at some alignments and on lines that another core holds. */
 extern void (*const copy_kernels[ISA_COUNT])(char *to, const char *from, size_t bytes);
+
+/* Writes past the caches, which spares reading the old contents of `to`. It gains only when more is
+ * being moved than they can hold, as copy_should_stream() says. */
+void copy_streaming(char *to, const char *from, size_t bytes);
+bool copy_should_stream(size_t total_bytes);
 
 /* Copies between `width` and 2 * `width` bytes, as two moves that may overlap. */
 static ALWAYS_INLINE void copy_both_ends(char *to, const char *from, size_t bytes, size_t width)

@@ -8,7 +8,8 @@
 /* In nanoseconds. */
 enum {
     LONGEST_AWAKE = 1000 * 1000, /* beside this, the cost of sleeping is small */
-    STRANGER_RAN = 500 * 1000,   /* a gap this long is a time slice, not an interrupt */
+    DOUBT_LENGTH = 20 * 1000 * 1000,
+    LONG_GAP = 500 * 1000, /* a gap this long is a time slice, not an interrupt */
     LONGEST_ABSTENTION = 256 * 1000 * 1000,
 };
 
@@ -17,11 +18,14 @@ enum { FEWEST_YIELDS = 4 };
 
 /* Everything below is a hint, so its atomics are relaxed and have no partners. */
 
-/* When a rank last gave each processor up, or 0 while a rank has it. A long gap before the next
- * rank gets it means that a stranger ran, however many ranks take turns and however long for. */
+/* When a rank last gave each processor up or, negated, when the rank that has it got it. A long gap
+ * between the two means that a stranger ran, however many ranks take turns and however long for. */
 static struct {
-    _Alignas(CACHE_LINE) _Atomic int64_t vacated;
+    _Alignas(CACHE_LINE) _Atomic int64_t handover;
 } processors[256];
+
+/* Until then a gap proves nothing: a rank was preempted, and may have come back unnoticed. */
+static _Atomic int64_t doubt_end;
 
 /* The latest period without yields. It may be empty. */
 static _Atomic int64_t abstention_end, abstention_length;
@@ -38,7 +42,7 @@ static void poke(_Atomic int64_t *hint, int64_t value)
 
 static _Atomic int64_t *this_processor(void)
 {
-    return &processors[(unsigned)sched_getcpu() % array_length(processors)].vacated;
+    return &processors[(unsigned)sched_getcpu() % array_length(processors)].handover;
 }
 
 /* One lost slice is chance. If strangers go on taking most of the time, abstain for ever longer. */
@@ -62,17 +66,23 @@ bool backoff_yield(struct backoff *backoff)
     int64_t now = clock_now();
     if (backoff->yields++ == 0)
         backoff->first_yield = now;
+    poke(this_processor(), now);
     if (now < peek(&abstention_end) ||
         (backoff->yields > FEWEST_YIELDS && now - backoff->first_yield > LONGEST_AWAKE))
         return false;
 
-    poke(this_processor(), now);
     sched_yield();
+
     _Atomic int64_t *processor = this_processor();
-    int64_t vacated = peek(processor);
-    poke(processor, 0);
-    if (vacated && (now = clock_now()) - vacated > STRANGER_RAN)
-        note_stranger(vacated, now);
+    int64_t handover = peek(processor);
+    now = clock_now();
+    poke(processor, -now);
+    if (likely(handover == 0 || now - labs(handover) < LONG_GAP))
+        return true;
+    if (handover < 0)
+        poke(&doubt_end, now + DOUBT_LENGTH);
+    else if (now > peek(&doubt_end))
+        note_stranger(handover, now);
     return true;
 }
 

@@ -25,7 +25,10 @@ struct slot {
     _Alignas(CACHE_LINE) union {
         char data[SLOT_DATA_BYTES];
         const char *staged;
-        struct collective_call *call;
+        struct {
+            struct collective_call *call;
+            int processor; /* where the rank last ran, and so where its buffers are cached */
+        };
     };
     struct signature signature;
     flag stamp;
@@ -47,7 +50,8 @@ static inline uint64_t stamp_finished(uint64_t round)
 /* What the members of a counted team share about one round. Waiters poll the second line only. */
 struct meeting {
     _Alignas(CACHE_LINE) _Atomic int arrived;
-    _Atomic int shares_claimed, shares_finished;
+    _Atomic int shares_finished;
+    _Atomic uint64_t unclaimed; /* a bit for each share of the work */
 
     _Alignas(CACHE_LINE) flag stamp;
     int shares;    /* these three are written by the last to arrive, and published by `stamp` */
