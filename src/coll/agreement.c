@@ -177,9 +177,9 @@ int audit_team(struct team *team)
     if (closure.error == CONVENE_ERR_MISMATCH)
         return team_closure_error(team);
 
-    /* Earlier laps were audited when their last member finished them. */
+    /* Earlier laps were audited when their last member retired them. */
     uint64_t last = ring_posted_by_all(ring, team->size);
-    for (uint64_t round = last - last % RING_LAP + 1; round <= last; round++) {
+    for (uint64_t round = last - (last - 1) % RING_LAP; last && round <= last; round++) {
         int error = audit_round(team, round);
         if (error)
             return error;

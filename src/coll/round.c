@@ -37,6 +37,17 @@ static COLD void retire_lap(struct convene_comm *comm, uint64_t round)
     team_wake(team);
 }
 
+/* The ring's bookkeeping moves cache lines, so it is done just after posting, when the rank would
+ * only be waiting. Nobody needs a lap retired before this rank has posted in the next. */
+static void tend_ring(struct convene_comm *comm, uint64_t round)
+{
+    size_t other_half = !ring_half(round);
+    if ((round - 1) % RING_LAP == 0 && comm->retired[other_half] == RING_LAP)
+        retire_lap(comm, round - 1);
+    else if ((round - 1) % RING_LAP == RING_LAP / 2)
+        __builtin_prefetch(&comm->ring->halves[other_half]);
+}
+
 static void finish(struct collective *collective, int error)
 {
     if (unlikely(collective->scratch))
@@ -56,7 +67,8 @@ static void leave_round(struct collective *collective, int error)
     else if (collective->engine->finish && !collective->error)
         error = collective->engine->finish(collective);
     finish(collective, error);
-    if (++comm->retired[ring_half(round)] == RING_LAP)
+    if (++comm->retired[ring_half(round)] == RING_LAP &&
+        comm->posted > round_up(round, RING_LAP)) /* otherwise left to tend_ring() */
         retire_lap(comm, round);
 }
 
@@ -136,6 +148,7 @@ static bool try_post(struct collective *collective)
     if (comm->team->counted) /* Partner: itself. The last to arrive acquires every slot. */
         collective->arrived_last =
             atomic_fetch_add(&ring_meeting(comm->ring, round)->arrived, 1) == comm->size - 1;
+    tend_ring(comm, round);
     return true;
 }
 

@@ -26,6 +26,7 @@ static void *thread_main(void *arg)
     while ((gate = atomic_load(&launch->gate)) == GATE_SHUT)
         futex_wait(&launch->gate, GATE_SHUT, FUTEX_BITSET_MATCH_ANY);
     backoff_note_running();
+    backoff_set_home(thread->rank->id, thread->rank->job->size);
     if (gate == GATE_OPEN)
         launch->run(thread->rank, launch->arg);
     return NULL;

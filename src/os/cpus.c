@@ -71,6 +71,44 @@ int cpus_quota(const char *membership, const char *mount)
     return tightest;
 }
 
+/* Linux is built for at most 8,192 processors. */
+typedef cpu_set_t affinity[8];
+
+/* Returns how many processors the calling thread may run on. */
+static int read_affinity(affinity allowed)
+{
+    CPU_ZERO_S(sizeof(affinity), allowed);
+    sched_getaffinity(0, sizeof(affinity), allowed);
+    return CPU_COUNT_S(sizeof(affinity), allowed);
+}
+
+static void visit(const affinity target, const affinity allowed)
+{
+    if (sched_setaffinity(0, sizeof(affinity), target) == 0)
+        sched_setaffinity(0, sizeof(affinity), allowed);
+}
+
+void cpus_move_to(int index, int count)
+{
+    affinity allowed, target = {0};
+    long to_skip = (long)read_affinity(allowed) * index / count;
+    size_t cpu = 0;
+    while (cpu < CHAR_BIT * sizeof allowed && !(CPU_ISSET_S(cpu, sizeof allowed, allowed) && to_skip-- == 0))
+        cpu++;
+    CPU_SET_S(cpu, sizeof target, target);
+    if (cpu != (size_t)sched_getcpu())
+        visit(target, allowed);
+}
+
+void cpus_move_elsewhere(void)
+{
+    affinity allowed, target;
+    read_affinity(allowed);
+    memcpy(target, allowed, sizeof target);
+    CPU_CLR_S((size_t)sched_getcpu(), sizeof target, target);
+    visit(target, allowed);
+}
+
 static int process_quota;
 
 static void read_process_quota(void)
@@ -88,8 +126,8 @@ struct cpus cpus_available(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_process_quota);
 
-    cpu_set_t mask[8]; /* Linux is built for at most 8,192 processors */
-    int allowed = sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask) : 1;
+    affinity mask;
+    int allowed = read_affinity(mask);
     if (process_quota < allowed)
         return (struct cpus){.usable = process_quota, .rationed = true};
     return (struct cpus){.usable = allowed};

@@ -11,6 +11,11 @@ struct cpus {
 
 struct cpus cpus_available(void);
 
+/* Both move the calling thread without binding it, so the kernel can still balance the load. The
+ * first goes to the processor that lies `index` / `count` of the way through those allowed. */
+void cpus_move_to(int index, int count);
+void cpus_move_elsewhere(void);
+
 /* The tightest quota, in whole processors but at least 1, on the cgroups named in the file
  * `membership` and their ancestors under the folder `mount`. INT_MAX if there is none. */
 int cpus_quota(const char *membership, const char *mount);

@@ -4,10 +4,12 @@
 #include <stdatomic.h>
 
 #include "os/clock.h"
+#include "os/cpus.h"
 
 /* In nanoseconds. */
 enum {
     LONGEST_AWAKE = 1000 * 1000, /* beside this, the cost of sleeping is small */
+    BETWEEN_ESCAPES = 1000 * 1000,
     DOUBT_LENGTH = 20 * 1000 * 1000,
     LONG_GAP = 500 * 1000, /* a gap this long is a time slice, not an interrupt */
     LONGEST_ABSTENTION = 256 * 1000 * 1000,
@@ -59,6 +61,38 @@ static COLD void note_stranger(int64_t from, int64_t until)
     poke(&abstention_end, until + length);
 }
 
+/* The kernel evens out threads that yield only slowly, and does not know that neighbouring ranks
+ * talk most. So a rank that keeps waiting goes back to its place in the order of ranks. A job that
+ * has more ranks than processors covers them all, so jobs side by side do not pile up. */
+static _Thread_local struct {
+    int rank, ranks;
+    unsigned waits;
+} home;
+
+enum { WAITS_BETWEEN_HOMECOMINGS = 128 };
+
+void backoff_set_home(int rank, int ranks)
+{
+    home.rank = rank;
+    home.ranks = ranks;
+}
+
+static void count_crowded_wait(void)
+{
+    if (home.ranks && ++home.waits % WAITS_BETWEEN_HOMECOMINGS == WAITS_BETWEEN_HOMECOMINGS / 4)
+        cpus_move_to(home.rank, home.ranks);
+}
+
+/* Two ranks that could each have a processor have been put on one. Only one of them should move. */
+static COLD void escape(int64_t now)
+{
+    static _Atomic int64_t next_escape;
+    if (now < peek(&next_escape))
+        return;
+    poke(&next_escape, now + BETWEEN_ESCAPES);
+    cpus_move_elsewhere();
+}
+
 bool backoff_yield(struct backoff *backoff)
 {
     if (backoff->patience == PATIENCE_SLEEP)
@@ -71,12 +105,17 @@ bool backoff_yield(struct backoff *backoff)
         (backoff->yields > FEWEST_YIELDS && now - backoff->first_yield > LONGEST_AWAKE))
         return false;
 
+    int64_t yielded = now;
+    if (backoff->patience == PATIENCE_YIELD && backoff->yields == 1)
+        count_crowded_wait();
     sched_yield();
 
     _Atomic int64_t *processor = this_processor();
     int64_t handover = peek(processor);
     now = clock_now();
     poke(processor, -now);
+    if (backoff->patience == PATIENCE_SPIN && handover != yielded)
+        escape(now);
     if (likely(handover == 0 || now - labs(handover) < LONG_GAP))
         return true;
     if (handover < 0)

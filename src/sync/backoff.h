@@ -21,7 +21,8 @@ struct backoff {
     int64_t first_yield;
 };
 
-enum { SPINS_PER_YIELD = 256 };
+/* Most waits end within the first few looks, which are not slowed by a pause. */
+enum { EAGER_SPINS = 128, SPINS_PER_YIELD = 384 };
 
 bool backoff_yield(struct backoff *backoff);
 
@@ -29,11 +30,15 @@ bool backoff_yield(struct backoff *backoff);
 static inline bool backoff_pause(struct backoff *backoff)
 {
     if (backoff->patience == PATIENCE_SPIN && ++backoff->spins % SPINS_PER_YIELD) {
-        cpu_relax();
+        if (backoff->spins > EAGER_SPINS)
+            cpu_relax();
         return true;
     }
     return backoff_yield(backoff);
 }
+
+/* For a thread that the library started for a rank. */
+void backoff_set_home(int rank, int ranks);
 
 /* Call when a rank gets a processor in any other way, so that it is not taken for a stranger. */
 void backoff_note_running(void);
