@@ -160,7 +160,7 @@ int audit_round(struct team *team, uint64_t round)
 {
     struct ring *ring = atomic_load(&team->ring);
     const struct meeting *meeting = ring_meeting(ring, round);
-    if (team->counted ? !meeting->error : all_agree(ring, team->size, round))
+    if (team->counted ? !meeting->error : all_agree(ring, team->size, round, -1, NULL))
         return CONVENE_OK;
     /* Partner: leave_round(). */
     return atomic_load(&meeting->reported) == round ? CONVENE_OK : fail_audit(team, round);

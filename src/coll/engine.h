@@ -63,10 +63,11 @@ static inline const char *staged_by(const struct collective *collective, int mem
     return bytes <= SLOT_DATA_BYTES ? slot->data : slot->staged;
 }
 
-/* In a shared round. */
+/* In a shared round, or for this rank itself. */
 static inline struct collective_call *call_of(const struct collective *collective, int member)
 {
-    return slot_of(collective, member)->call;
+    return member == comm_of(collective)->index ? (struct collective_call *)&collective->call
+                                                : slot_of(collective, member)->call;
 }
 
 static inline bool range_has(struct range range, int member)

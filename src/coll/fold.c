@@ -201,12 +201,6 @@ struct fold {
     char *tiles[2];
 };
 
-static ALWAYS_INLINE const struct collective_call *arguments_of(const struct fold *fold, int member)
-{
-    const struct collective *collective = fold->collective;
-    return member == comm_of(collective)->index ? &collective->call : call_of(collective, member);
-}
-
 static ALWAYS_INLINE const char *staged_input(const struct collective *collective, int member)
 {
     /* Only the root of a reduce stages less than the others. */
@@ -219,14 +213,14 @@ static ALWAYS_INLINE const char *input_of(const struct fold *fold, int member)
     const struct collective *collective = fold->collective;
     const char *base = collective->is_staged && member != comm_of(collective)->index
                            ? staged_input(collective, member)
-                           : arguments_of(fold, member)->send.view.base;
+                           : call_of(fold->collective, member)->send.view.base;
     return address_at(base, fold->input_offset);
 }
 
 /* In place, a reduce-scatter's result first replaces the rank's own input; see finish(). */
 static ALWAYS_INLINE char *output_of(const struct fold *fold, int member)
 {
-    const struct collective_call *call = arguments_of(fold, member);
+    const struct collective_call *call = call_of(fold->collective, member);
     return address_at(call->recv.view.base,
                       call->in_place ? fold->input_offset : fold->output_offset);
 }
@@ -282,7 +276,7 @@ static void scan_tile(const struct fold *fold)
     for (int member = 0; member < fold->inputs.count; member++) {
         bool is_output = range_has(fold->outputs, member);
         char *output = is_output ? output_of(fold, member) : NULL;
-        wants_total |= is_output && arguments_of(fold, member)->total;
+        wants_total |= is_output && call_of(fold->collective, member)->total;
         /* An exclusive scan still needs `before`, so it wishes for the other tile. */
         char *wish = is_inclusive ? output : fold->tiles[before == fold->tiles[0]];
         const char *after =
@@ -293,7 +287,7 @@ static void scan_tile(const struct fold *fold)
         has_before = true;
     }
     for (int i = 0; wants_total && i < fold->outputs.count; i++) {
-        void *total = arguments_of(fold, fold->outputs.first + i)->total;
+        void *total = call_of(fold->collective, fold->outputs.first + i)->total;
         if (total)
             write_out(fold, address_at(total, fold->output_offset), before);
     }

@@ -3,7 +3,9 @@
  * In a small team with a processor for each rank, everyone reads everyone's slot, so one cache line
  * moves per peer, and rank r does share r of the work. In a counted team each rank adds itself to a
  * counter; the last to arrive compares the slots for all, and whichever ranks are running claim the
- * shares. That touches a linear number of lines, and needs each rank to be scheduled only once. */
+ * shares. That touches a linear number of lines, and needs each rank to be scheduled only once.
+ *
+ * A rank never reads its own slot back: on some processors a reader takes the line away with it. */
 #include "coll/round.h"
 
 #include <sched.h>
@@ -157,7 +159,8 @@ static bool sources_have_reached(struct collective *collective, uint64_t stamp)
 {
     struct range *sources = &collective->unheard;
     for (; sources->count > 0; sources->first++, sources->count--)
-        if (!flag_reached(&slot_of(collective, sources->first)->stamp, stamp))
+        if (sources->first != comm_of(collective)->index &&
+            !flag_reached(&slot_of(collective, sources->first)->stamp, stamp))
             return false;
     return true;
 }
@@ -174,7 +177,7 @@ static void collect_and_leave(struct collective *collective)
 static int judge_signatures(const struct collective *collective)
 {
     const struct convene_comm *comm = comm_of(collective);
-    if (likely(all_agree(comm->ring, comm->size, collective->round)))
+    if (likely(all_agree(comm->ring, comm->size, collective->round, comm->index, &collective->signature)))
         return CONVENE_OK;
     return fail_disagreement(comm->ring, comm->size, collective->round);
 }
