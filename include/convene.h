@@ -149,8 +149,9 @@ int convene_run_with(int ranks, const convene_options *options,
                      int (*body)(convene_comm *comm, void *arg), void *arg);
 
 /* A team for threads that the caller already has. Each joins once, without waiting for the others,
- * and leaves by freeing its communicator or by ending. The team may be freed while ranks still use
- * it; ranks that have not joined by then count as having left. */
+ * and leaves by freeing its communicators or by ending; then another thread must free them. The
+ * team may be freed while ranks still use it; ranks that have not joined by then count as having
+ * left. */
 int convene_team_create(int ranks, convene_team **team);
 int convene_team_join(convene_team *team, int rank, convene_comm **comm);
 int convene_team_free(convene_team *team);
@@ -183,8 +184,9 @@ int convene_translate(const convene_comm *from, int rank, const convene_comm *to
 /* Collectives
  *
  * No rank returns before every rank has entered. If ranks disagree, or one passes a bad argument,
- * all get an error, no buffer changes and the communicator stays usable. `count` is the elements
- * in one rank's block. A buffer that only the root uses is ignored elsewhere. */
+ * all get an error (CONVENE_ERR_TRUNCATED for a block that is too long), no buffer changes and the
+ * communicator stays usable. `count` is the elements in one rank's block. A buffer that only the
+ * root uses is ignored elsewhere. */
 
 /* As `send`: this rank's data already lies in `recv`, in its own block if there are several. For
  * gather and reduce only the root may pass it. A scatter's root passes it as `recv` instead. For
@@ -276,9 +278,10 @@ int convene_iprobe(convene_comm *comm, int from, int tag, bool *found, convene_s
 
 /* Nonblocking calls
  *
- * Buffers and arrays of counts belong to the call until its request completes. Completing a request
- * frees it and sets it to NULL, and a NULL request is complete. A collective's errors, bad
- * arguments included, come when it completes. */
+ * Buffers and arrays of counts belong to the call until its request completes, so complete it
+ * before a body returns or frees them. Completing a request frees it and sets it to NULL, and a
+ * NULL request is complete. A collective's errors, bad arguments included, come when it completes.
+ */
 
 typedef struct convene_request convene_request;
 

@@ -13,11 +13,13 @@ static inline bool same_call(const struct signature *a, const struct signature *
 
 /* For a round that all have posted. Every member that asks gets the same answer. The slot of member
  * `self`, which may be -1, is known to hold `own`. */
-static inline bool all_agree(struct ring *ring, int members, uint64_t round, int self, const struct signature *own)
+static inline bool all_agree(struct ring *ring, int members, uint64_t round, int self,
+                             const struct signature *own)
 {
     const struct signature *model = self == 0 ? own : &ring_slot(ring, 0, round)->signature;
     for (int member = 0; member < members; member++) {
-        const struct signature *signature = member == self ? own : &ring_slot(ring, member, round)->signature;
+        const struct signature *signature =
+            member == self ? own : &ring_slot(ring, member, round)->signature;
         if (unlikely(!same_call(model, signature)))
             return false;
         if (model->type == SIGNATURE_ANY)

@@ -44,6 +44,7 @@ static ALWAYS_INLINE void begin(struct convene_comm *comm, struct collective *co
     collective->staged_bytes = collective->work_bytes = 0;
     collective->error = CONVENE_OK;
     collective->scratch = NULL;
+    collective->posting = (struct posting){.call = &collective->call};
     collective->signature = (struct signature){.kind = (uint16_t)call->kind};
 
     int error = call->refusal ? call->refusal : collective->engine->plan(collective);

@@ -78,6 +78,7 @@ struct collective {
     /* The rest is set when it starts. */
     struct operation operation;
     struct signature signature;
+    struct posting posting; /* the engine fills in what it will read */
     const struct engine *engine;
     uint64_t round;
     enum { ROUND_UNPOSTED, ROUND_POSTED, ROUND_WORKING } phase;

@@ -64,10 +64,15 @@ static inline const char *staged_by(const struct collective *collective, int mem
 }
 
 /* In a shared round, or for this rank itself. */
+static inline const struct posting *posting_of(const struct collective *collective, int member)
+{
+    return member == comm_of(collective)->index ? &collective->posting
+                                                : &slot_of(collective, member)->posting;
+}
+
 static inline struct collective_call *call_of(const struct collective *collective, int member)
 {
-    return member == comm_of(collective)->index ? (struct collective_call *)&collective->call
-                                                : slot_of(collective, member)->call;
+    return posting_of(collective, member)->call;
 }
 
 static inline bool range_has(struct range range, int member)

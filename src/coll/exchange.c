@@ -102,6 +102,10 @@ static int plan(struct collective *collective)
     size_t outgoing = pattern->sends_many ? bytes * size : bytes;
     collective->is_staged = outgoing <= room;
     if (!collective->is_staged) {
+        collective->posting.send = sends ? call->send.view.base : NULL;
+        collective->posting.recv = receives ? call->recv.view.base : NULL;
+        collective->posting.is_dense =
+            block.layout->dense && (!receives || call->recv.view.layout->dense);
         collective->work_bytes = bytes * size * (pattern->from_root || pattern->to_root ? 1 : size);
         return CONVENE_OK;
     }
@@ -159,7 +163,8 @@ static void collect(struct collective *collective)
 struct outbox {
     const struct collective *collective;
     const struct pattern *pattern;
-    const struct collective_call *call;
+    const struct neighbours *neighbours; /* if the pattern is sparse */
+    struct blocks blocks;
     int sender, first_receiver, count;
     bool streams;
 };
@@ -180,16 +185,34 @@ static struct range senders_of(const struct collective *collective)
     return (struct range){0, comm_of(collective)->size};
 }
 
+static ALWAYS_INLINE struct blocks blocks_of(const struct collective *collective, int member,
+                                             bool sent)
+{
+    const struct posting *posting = posting_of(collective, member);
+    if (unlikely(!posting->is_dense))
+        return sent ? posting->call->send : posting->call->recv;
+    return (struct blocks){
+        .view = view_of_bytes(sent ? posting->send : posting->recv, collective->signature.bytes)};
+}
+
 static struct outbox outbox_of(const struct collective *collective, int sender)
 {
-    const struct pattern *pattern = &patterns[collective->call.kind];
-    const struct collective_call *call = call_of(collective, sender);
     struct range receivers = peers_of(comm_of(collective), sender);
-    if (pattern->to_root)
-        receivers = (struct range){root_of(collective), 1};
-    else if (pattern->sparse)
-        receivers.count = call->neighbours->count;
-    return (struct outbox){collective, pattern, call, sender, receivers.first, receivers.count, copy_should_stream(collective->work_bytes)};
+    struct outbox outbox = {.collective = collective,
+                            .pattern = &patterns[collective->call.kind],
+                            .blocks = blocks_of(collective, sender, true),
+                            .sender = sender,
+                            .first_receiver = receivers.first,
+                            .count = receivers.count,
+                            .streams = copy_should_stream(collective->work_bytes)};
+    if (outbox.pattern->to_root) {
+        outbox.first_receiver = root_of(collective);
+        outbox.count = 1;
+    } else if (outbox.pattern->sparse) {
+        outbox.neighbours = call_of(collective, sender)->neighbours;
+        outbox.count = outbox.neighbours->count;
+    }
+    return outbox;
 }
 
 static ALWAYS_INLINE struct edge edge_at(const struct outbox *outbox, int index)
@@ -197,16 +220,16 @@ static ALWAYS_INLINE struct edge edge_at(const struct outbox *outbox, int index)
     const struct pattern *pattern = outbox->pattern;
     int receiver = outbox->first_receiver + index, arrival;
     if (unlikely(pattern->sparse)) {
-        receiver = outbox->call->neighbours->targets[index];
+        receiver = outbox->neighbours->targets[index];
         if (receiver < 0)
             return (struct edge){receiver, view_of_bytes(NULL, 0), view_of_bytes(NULL, 0)};
-        arrival = outbox->call->neighbours->arrivals[index];
+        arrival = outbox->neighbours->arrivals[index];
     } else {
         arrival = outbox->sender - peers_of(comm_of(outbox->collective), receiver).first;
     }
-    const struct blocks *recv = &call_of(outbox->collective, receiver)->recv;
-    return (struct edge){receiver, block_of(&outbox->call->send, pattern->sends_many, index),
-                         block_of(recv, pattern->receives_many, arrival)};
+    struct blocks recv = blocks_of(outbox->collective, receiver, false);
+    return (struct edge){receiver, block_of(&outbox->blocks, pattern->sends_many, index),
+                         block_of(&recv, pattern->receives_many, arrival)};
 }
 
 static int check(struct collective *collective)
@@ -239,11 +262,11 @@ static void swap_bytes(struct view a, struct view b, size_t offset, size_t end)
 /* In an alltoall in place, two ranks swap blocks: the lower does the first half of the bytes. */
 static void swap_part(const struct outbox *outbox, struct edge edge, struct share part)
 {
-    struct share half = {part.index + (outbox->sender < edge.receiver ? 0 : part.count),
-                         2 * part.count};
-    size_t bytes = view_bytes(edge.from);
-    swap_bytes(edge.from, edge.to, share_start(half, bytes, CACHE_LINE),
-               share_end(half, bytes, CACHE_LINE));
+    size_t bytes = view_bytes(edge.from), middle = bytes / 2;
+    bool is_lower = outbox->sender < edge.receiver;
+    size_t first = is_lower ? 0 : middle, length = is_lower ? middle : bytes - middle;
+    swap_bytes(edge.from, edge.to, first + share_start(part, length, CACHE_LINE),
+               first + share_end(part, length, CACHE_LINE));
 }
 
 static ALWAYS_INLINE bool is_in_place(const struct outbox *outbox, struct edge edge)
@@ -265,7 +288,7 @@ static ALWAYS_INLINE void move(const struct outbox *outbox, struct edge edge, si
 /* The same block goes along edges `first` to `end`. */
 static void send_one_block(const struct outbox *outbox, int first, int end, struct share part)
 {
-    size_t bytes = view_bytes(outbox->call->send.view), stop = share_end(part, bytes, CACHE_LINE);
+    size_t bytes = view_bytes(outbox->blocks.view), stop = share_end(part, bytes, CACHE_LINE);
     for (size_t at = share_start(part, bytes, CACHE_LINE); at < stop; at += TILE_BYTES)
         for (int i = first; i < end; i++) {
             struct edge edge = edge_at(outbox, i);

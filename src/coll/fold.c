@@ -105,6 +105,10 @@ static int plan(struct collective *collective)
     if (unlikely(call->root == ROOT_ELSEWHERE))
         return CONVENE_OK;
 
+    collective->posting.send = call->send.view.base;
+    collective->posting.recv = call->recv.view.base;
+    collective->posting.in_place = call->in_place;
+    collective->posting.wants_total = is_scan(call->kind) && call->total;
     if (likely(!comm_is_inter(comm)))
         sign(&collective->signature, call);
     size_t outgoing = collective->signature.bytes;
@@ -213,16 +217,15 @@ static ALWAYS_INLINE const char *input_of(const struct fold *fold, int member)
     const struct collective *collective = fold->collective;
     const char *base = collective->is_staged && member != comm_of(collective)->index
                            ? staged_input(collective, member)
-                           : call_of(fold->collective, member)->send.view.base;
+                           : posting_of(collective, member)->send;
     return address_at(base, fold->input_offset);
 }
 
 /* In place, a reduce-scatter's result first replaces the rank's own input; see finish(). */
 static ALWAYS_INLINE char *output_of(const struct fold *fold, int member)
 {
-    const struct collective_call *call = call_of(fold->collective, member);
-    return address_at(call->recv.view.base,
-                      call->in_place ? fold->input_offset : fold->output_offset);
+    const struct posting *posting = posting_of(fold->collective, member);
+    return address_at(posting->recv, posting->in_place ? fold->input_offset : fold->output_offset);
 }
 
 static ALWAYS_INLINE void write_out(const struct fold *fold, char *to, const char *from)
@@ -276,7 +279,7 @@ static void scan_tile(const struct fold *fold)
     for (int member = 0; member < fold->inputs.count; member++) {
         bool is_output = range_has(fold->outputs, member);
         char *output = is_output ? output_of(fold, member) : NULL;
-        wants_total |= is_output && call_of(fold->collective, member)->total;
+        wants_total |= is_output && posting_of(fold->collective, member)->wants_total;
         /* An exclusive scan still needs `before`, so it wishes for the other tile. */
         char *wish = is_inclusive ? output : fold->tiles[before == fold->tiles[0]];
         const char *after =
@@ -366,6 +369,13 @@ static void collect(struct collective *collective)
 
 /* The shared path */
 
+/* The elements that a member receives in a reduce-scatter. */
+static size_t block_count(const struct collective *collective, int member)
+{
+    bool may_differ = collective->signature.traits & TRAIT_IRREGULAR;
+    return (may_differ ? call_of(collective, member) : &collective->call)->recv.view.count;
+}
+
 static void fold_share(const struct collective *collective, struct range inputs,
                        struct range outputs, struct share share)
 {
@@ -389,7 +399,7 @@ static void fold_share(const struct collective *collective, struct range inputs,
         if (scatters)
             fold.outputs = (struct range){outputs.first + i, 1};
         size_t block_end =
-            scatters ? block_start + call_of(collective, outputs.first + i)->recv.view.count : end;
+            scatters ? block_start + block_count(collective, outputs.first + i) : end;
         if (block_end > start) {
             size_t stop = min_size(block_end, end);
             fold_elements(&fold, start, start - block_start, stop - start);

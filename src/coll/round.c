@@ -120,8 +120,8 @@ static void fill_slot(struct collective *collective, struct slot *slot, struct s
     if (unlikely(collective->signature.traits & TRAIT_REFUSED)) {
         stage_refusal(collective, slot, stage);
     } else if (!collective->is_staged) {
-        slot->call = &collective->call;
-        slot->processor = sched_getcpu();
+        collective->posting.processor = sched_getcpu();
+        slot->posting = collective->posting;
     } else if (outside) {
         collective->engine->stage(collective, stage->data);
         slot->staged = stage->data;
@@ -177,7 +177,8 @@ static void collect_and_leave(struct collective *collective)
 static int judge_signatures(const struct collective *collective)
 {
     const struct convene_comm *comm = comm_of(collective);
-    if (likely(all_agree(comm->ring, comm->size, collective->round, comm->index, &collective->signature)))
+    if (likely(all_agree(comm->ring, comm->size, collective->round, comm->index,
+                         &collective->signature)))
         return CONVENE_OK;
     return fail_disagreement(comm->ring, comm->size, collective->round);
 }
@@ -269,7 +270,8 @@ static void open_meeting(struct collective *collective, struct meeting *meeting)
 
     /* Published by the flag that follows. */
     atomic_store_explicit(&meeting->arrived, 0, memory_order_relaxed);
-    atomic_store_explicit(&meeting->unclaimed, shares ? UINT64_MAX >> (MOST_SHARES - shares) : 0, memory_order_relaxed);
+    atomic_store_explicit(&meeting->unclaimed, shares ? UINT64_MAX >> (MOST_SHARES - shares) : 0,
+                          memory_order_relaxed);
     atomic_store_explicit(&meeting->shares_finished, 0, memory_order_relaxed);
     flag_raise(&meeting->stamp,
                shares > 1 ? stamp_begun(collective->round) : stamp_finished(collective->round));
@@ -277,15 +279,15 @@ static void open_meeting(struct collective *collective, struct meeting *meeting)
     collective->arrived_last = false;
 }
 
-/* The shares whose home rank last ran on this processor. Doing those first finds that rank's data in
- * cache, and leaves each share's output where the same call will write it next time. */
+/* The shares whose home rank last ran on this processor. Doing those first finds that rank's data
+ * in cache, and leaves each share's output where the same call will write it next time. */
 static uint64_t nearby_shares(const struct collective *collective, int shares)
 {
     int size = comm_of(collective)->size, processor = sched_getcpu();
     uint64_t nearby = 0;
     for (int share = 0; share < shares; share++) {
         int home = shares < size ? share * size / shares : share % size;
-        nearby |= (uint64_t)(slot_of(collective, home)->processor == processor) << share;
+        nearby |= (uint64_t)(posting_of(collective, home)->processor == processor) << share;
     }
     return nearby;
 }

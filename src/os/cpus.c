@@ -93,7 +93,8 @@ void cpus_move_to(int index, int count)
     affinity allowed, target = {0};
     long to_skip = (long)read_affinity(allowed) * index / count;
     size_t cpu = 0;
-    while (cpu < CHAR_BIT * sizeof allowed && !(CPU_ISSET_S(cpu, sizeof allowed, allowed) && to_skip-- == 0))
+    while (cpu < CHAR_BIT * sizeof allowed &&
+           !(CPU_ISSET_S(cpu, sizeof allowed, allowed) && to_skip-- == 0))
         cpu++;
     CPU_SET_S(cpu, sizeof target, target);
     if (cpu != (size_t)sched_getcpu())

@@ -68,6 +68,13 @@ static bool send_from_heap(struct send *send, struct envelope envelope, struct v
     return send->transfer != NULL;
 }
 
+/* For a rank's message to itself: whether a posted receive can get this one and no other. */
+static bool is_sure_of_a_receive(struct mailbox *mailbox, struct match_key envelope)
+{
+    const struct match_entry *receive = match_find_receive(&mailbox->receives, envelope);
+    return receive && receive->key.source != CONVENE_ANY_SOURCE && mailbox_is_drained(mailbox);
+}
+
 void send_start(struct convene_comm *comm, struct send *send, struct view data, struct address to,
                 enum send_mode mode)
 {
@@ -81,9 +88,8 @@ void send_start(struct convene_comm *comm, struct send *send, struct view data, 
 
     bool is_small = mode == SEND_STANDARD && bytes <= CONVENE_BUFFERED_BYTES;
     /* A rank could never get to the receive if its send to itself waited. */
-    bool is_buffered =
-        is_small || (mode == SEND_STANDARD && receiver == comm->rank &&
-                     !match_find_receive(&receiver->mailbox->receives, envelope.key));
+    bool is_buffered = is_small || (mode == SEND_STANDARD && receiver == comm->rank &&
+                                    !is_sure_of_a_receive(receiver->mailbox, envelope.key));
     if (likely(is_small && mailbox_post(receiver->mailbox, envelope, data, NULL)))
         operation_finish(&send->operation, CONVENE_OK);
     else if (!send_from_heap(send, envelope, data, is_buffered))

@@ -21,14 +21,21 @@ struct signature {
     uint16_t traits;
 };
 
+/* Where a rank's arguments are. Most calls need no more than this, which saves a cache miss. */
+struct posting {
+    struct collective_call *call;
+    char *send, *recv;
+    int processor; /* where the rank last ran, and so where its buffers are cached */
+    bool is_dense; /* the buffers are plain bytes, in blocks as long as the signature says */
+    bool in_place;
+    bool wants_total;
+};
+
 struct slot {
     _Alignas(CACHE_LINE) union {
         char data[SLOT_DATA_BYTES];
         const char *staged;
-        struct {
-            struct collective_call *call;
-            int processor; /* where the rank last ran, and so where its buffers are cached */
-        };
+        struct posting posting;
     };
     struct signature signature;
     flag stamp;
