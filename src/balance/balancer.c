@@ -56,7 +56,7 @@ int convene_balancer_create(convene_comm *comm, const convene_packer *packer,
         *balancer = NULL;
     int error = check_same_call(comm, CALL_CREATE, NULL);
     if (!error)
-        error = agree(comm, create_own(comm, packer, balancer));
+        error = agree_on_error(comm, create_own(comm, packer, balancer));
     if (error && balancer) {
         free(*balancer);
         *balancer = NULL;

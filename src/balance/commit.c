@@ -72,7 +72,7 @@ static int copy_across(convene_balancer *balancer)
     for (struct letter *letter = NULL; !error && (letter = mail_next(&bag, letter));)
         error = unpack_object(balancer, letter);
     mail_discard(&bag);
-    return agree(balancer->comm, error);
+    return agree_on_error(balancer->comm, error);
 }
 
 int move_queued(convene_balancer *balancer)

@@ -50,7 +50,7 @@ int64_t *new_loads(const convene_graph *input)
     int exponent = scale_exponent(heaviest > 0 ? heaviest : 1, max_size(input->objects, 1));
     int64_t *load = new_array(int64_t, input->objects);
     for (size_t v = 0; load && v < input->objects; v++)
-        load[v] = (int64_t)ldexp(heaviest > 0 ? input->loads[v] : 1, exponent);
+        load[v] = (int64_t)ldexp(input->loads && heaviest > 0 ? input->loads[v] : 1, exponent);
     return load;
 }
 

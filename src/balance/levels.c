@@ -66,12 +66,12 @@ static bool divide_level(const struct graph *graph, const struct level *level, i
     bool ok = parts_create(&parts, level->groups, level->rank_capacity) && grouped.pin && home;
     if (ok) {
         find_groups(level->groups, graph->pin, NULL, graph->count, grouped.pin);
-        ok = split(&grouped, &parts, level->tries, group) &&
-             (level->groups.size > 1 || pack(&grouped, &parts, level->unavoidable, group));
+        ok = split_graph(&grouped, &parts, level->tries, group) &&
+             (level->groups.size > 1 || pack_ranks(&grouped, &parts, level->unavoidable, group));
     }
     if (ok && level->home) {
         find_groups(level->groups, level->home, level->members, graph->count, home);
-        ok = renumber(&grouped, &parts, home, group);
+        ok = renumber_parts(&grouped, &parts, home, group);
     }
     parts_free(&parts);
     free(grouped.pin);
@@ -141,7 +141,7 @@ static bool shed_across_teams(const struct graph *graph, const struct machine *m
     /* Shedding only down to the capacity would leave no room for the loads to drift. */
     bool ok =
         parts_create(&parts, (struct groups){0, machine->ranks, 1}, half_slack(graph, machine)) &&
-        shed(graph, &parts, rank);
+        shed_parts(graph, &parts, rank);
     parts_free(&parts);
     return ok;
 }
@@ -151,7 +151,7 @@ static bool pack_across_teams(const struct graph *graph, const struct machine *m
     struct parts parts;
     bool ok =
         parts_create(&parts, (struct groups){0, machine->ranks, 1}, machine->limits.capacity) &&
-        pack(graph, &parts, machine->limits.least, rank);
+        pack_ranks(graph, &parts, machine->limits.least, rank);
     parts_free(&parts);
     return ok;
 }

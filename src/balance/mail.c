@@ -2,7 +2,7 @@
 
 enum { MESSAGE_BYTES = 508 };
 
-int agree(convene_comm *comm, int error)
+int agree_on_error(convene_comm *comm, int error)
 {
     struct {
         int error;
@@ -116,7 +116,7 @@ static int deliver(convene_comm *comm, const struct blocks *out, struct blocks *
 {
     int error = convene_alltoall(comm, out->sizes, in->sizes, sizeof(size_t), CONVENE_BYTE);
     if (!error)
-        error = agree(comm, blocks_lay_out(in, convene_size(comm)));
+        error = agree_on_error(comm, blocks_lay_out(in, convene_size(comm)));
     if (error)
         return error;
     return convene_alltoallv(comm, out->bag.bytes, out->sizes, out->offsets, in->bag.bytes,
@@ -132,8 +132,9 @@ int mail_exchange(convene_comm *comm, int error, struct mailbag *bag)
                     ? sort_letters(comm, bag, &out)
                     : out_of_memory();
     mail_discard(bag);
-    error = agree(comm, error);
-    if (!error)
+    bool ready = !error;
+    error = agree_on_error(comm, error);
+    if (ready && !error)
         error = deliver(comm, &out, &in);
     if (!error) {
         *bag = in.bag;

@@ -35,10 +35,10 @@ void mail_discard(struct mailbag *bag);
 
 /* Collective. Replaces the letters in `bag` with those that were written to this rank, in the order
  * of their senders and then as written. If any rank has an `error` so far, or meets one, all return
- * it as agree() does and are left with an empty bag. */
+ * it as agree_on_error() does and are left with an empty bag. */
 int mail_exchange(convene_comm *comm, int error, struct mailbag *bag);
 
 /* Collective. Returns the `error` of the lowest rank that has one, and gives all its message. */
-int agree(convene_comm *comm, int error);
+int agree_on_error(convene_comm *comm, int error);
 
 #endif

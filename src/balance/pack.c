@@ -148,7 +148,7 @@ static bool displace(struct packing *packing)
             put(packing, item, packing->part[light->vertex]);
         }
     }
-    if (!shed(packing->graph, packing->ranks, packing->part))
+    if (!shed_parts(packing->graph, packing->ranks, packing->part))
         return false;
     free(packing->load);
     packing->load = new_part_loads(packing->graph, packing->part, packing->ranks->count);
@@ -267,9 +267,10 @@ static bool employ_idle_ranks(const struct graph *graph, int ranks, int *part)
     return true;
 }
 
-bool pack(const struct graph *graph, const struct parts *ranks, int64_t unavoidable, int *part)
+bool pack_ranks(const struct graph *graph, const struct parts *ranks, int64_t unavoidable,
+                int *part)
 {
-    if (!shed(graph, ranks, part))
+    if (!shed_parts(graph, ranks, part))
         return false;
     struct packing packing = {
         .graph = graph,

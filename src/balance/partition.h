@@ -6,25 +6,27 @@
 #include "balance/graph.h"
 
 /* Divides from scratch, honouring pins. Each bisection is the best of `tries`. */
-bool split(const struct graph *graph, const struct parts *parts, int tries, int *part);
+bool split_graph(const struct graph *graph, const struct parts *parts, int tries, int *part);
 
 /* The first cut of a small graph, by METIS, which knows nothing of pins. */
 bool bisect_recursively(const struct graph *graph, const struct parts *parts, int tries, int *part);
 
 /* Moves vertices out of overfull parts, cheapest first, as long as they fit elsewhere. */
-bool shed(const struct graph *graph, const struct parts *parts, int *part);
+bool shed_parts(const struct graph *graph, const struct parts *parts, int *part);
 
 /* Sheds, and then lowers the cut without overfilling or emptying a part. */
-bool refine(const struct graph *graph, const struct parts *parts, int *part);
+bool refine_parts(const struct graph *graph, const struct parts *parts, int *part);
 
 /* Exchanges the numbers of parts of equal share so that many vertices, and above all the pinned
  * ones, are in their `home`. A home may be NOWHERE. */
-bool renumber(const struct graph *graph, const struct parts *parts, const int *home, int *part);
+bool renumber_parts(const struct graph *graph, const struct parts *parts, const int *home,
+                    int *part);
 
 /* Brings all of `ranks` within their capacity, which is the same for each, or as near as it can.
  * It gives up the cut for that only if a rank has more than the load that is `unavoidable` on some
  * rank anyway. Then it gives work to the ranks that have none. */
-bool pack(const struct graph *graph, const struct parts *ranks, int64_t unavoidable, int *part);
+bool pack_ranks(const struct graph *graph, const struct parts *ranks, int64_t unavoidable,
+                int *part);
 
 /* What the loads and pins allow on a number of ranks. */
 struct load_limits {

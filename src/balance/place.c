@@ -193,7 +193,7 @@ int convene_balance_measure(const convene_graph *graph, int ranks,
     int error = prepare(&task, graph, ranks, options, placement);
     if (error)
         return error;
-    if (!quality || (!placement && graph->objects > 0))
+    if (!quality || !placement)
         return refuse("the placement or the result is NULL");
     return measure(&task, placement, quality) ? CONVENE_OK : out_of_memory();
 }

@@ -17,6 +17,7 @@ struct reader {
     size_t text_capacity;
     size_t line;
     const char *at, *end; /* what is left of the line */
+    bool only_returns;    /* lines end in CR alone, so the file reads as one line */
 
     size_t header_line;
     uint64_t vertices_stated, edges_stated;
@@ -54,8 +55,10 @@ static bool next_line(struct reader *reader, bool skip_blank)
          (length = getline(&reader->text, &reader->text_capacity, reader->file)) >= 0;) {
         reader->at = reader->text;
         reader->end = reader->text + length;
-        if (++reader->line == 1 && strncmp(reader->at, byte_order_mark, 3) == 0)
-            reader->at += 3;
+        if (++reader->line == 1) {
+            reader->at += strncmp(reader->at, byte_order_mark, 3) == 0 ? 3 : 0;
+            reader->only_returns = reader->end[-1] != '\n' && strchr(reader->at, '\r');
+        }
         if (!at_line_end(reader) || (reader->at == reader->end && !skip_blank))
             return true;
     }
@@ -273,6 +276,8 @@ static int read_graph(struct reader *reader)
         return refuse("the file cannot be read: %m");
     if (error && errno == ENOMEM)
         return out_of_memory();
+    if (error && reader->only_returns)
+        return refuse("line 1: lines end in CR alone; save the file with LF or CRLF");
     if (error && reader->first_blank)
         return refuse("%s (the blank line %zu counts as a vertex without neighbours)",
                       convene_error_message(), reader->first_blank);

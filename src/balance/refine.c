@@ -260,12 +260,12 @@ static bool improve(const struct graph *graph, const struct parts *parts, int pa
     return ok;
 }
 
-bool shed(const struct graph *graph, const struct parts *parts, int *part)
+bool shed_parts(const struct graph *graph, const struct parts *parts, int *part)
 {
     return improve(graph, parts, 0, part);
 }
 
-bool refine(const struct graph *graph, const struct parts *parts, int *part)
+bool refine_parts(const struct graph *graph, const struct parts *parts, int *part)
 {
     return improve(graph, parts, MOST_PASSES, part);
 }

@@ -64,7 +64,8 @@ static void match(const struct parts *parts, const struct overlap *overlaps, siz
     }
 }
 
-bool renumber(const struct graph *graph, const struct parts *parts, const int *home, int *part)
+bool renumber_parts(const struct graph *graph, const struct parts *parts, const int *home,
+                    int *part)
 {
     struct overlap *overlaps = new_array(struct overlap, graph->count);
     int *number = new_nowhere(parts->count);

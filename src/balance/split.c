@@ -57,12 +57,12 @@ static struct graph *coarsen(const struct graph *graph, const struct goal *goal,
 static bool split_directly(const struct graph *graph, const struct goal *goal, int *part)
 {
     if (!bisect_recursively(graph, goal->parts, goal->tries, part) ||
-        !renumber(graph, goal->parts, graph->pin, part))
+        !renumber_parts(graph, goal->parts, graph->pin, part))
         return false;
     for (int v = 0; v < graph->count; v++)
         if (graph->pin[v] != NOWHERE)
             part[v] = graph->pin[v];
-    return refine(graph, goal->parts, part);
+    return refine_parts(graph, goal->parts, part);
 }
 
 static bool split_in_levels(const struct graph *graph, const struct goal *goal, int *part)
@@ -81,10 +81,10 @@ static bool split_in_levels(const struct graph *graph, const struct goal *goal, 
         part[v] = part[image[v]];
     graph_free(coarse);
     free(image);
-    return ok && refine(graph, goal->parts, part);
+    return ok && refine_parts(graph, goal->parts, part);
 }
 
-bool split(const struct graph *graph, const struct parts *parts, int tries, int *part)
+bool split_graph(const struct graph *graph, const struct parts *parts, int tries, int *part)
 {
     if (parts->count == 1) {
         memset(part, 0, (size_t)graph->count * sizeof *part);

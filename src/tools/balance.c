@@ -55,7 +55,7 @@ static bool parse_number(const char *text, int least, int most, int *number)
     char *end;
     long value = strtol(text, &end, 10);
     *number = (int)value;
-    return end != text && end[strspn(end, " \t")] == '\0' && value >= least && value <= most;
+    return end != text && end[strspn(end, " \t\r")] == '\0' && value >= least && value <= most;
 }
 
 static int parse_count(const char *option, const char *text, int most)
@@ -224,13 +224,13 @@ static void read_placement(const char *path, int ranks, size_t vertices, int *pl
     size_t capacity = 0, count = 0;
     for (size_t number = 1; getline(&line, &capacity, file) >= 0; number++) {
         char *text = number == 1 && strncmp(line, "\xef\xbb\xbf", 3) == 0 ? line + 3 : line;
-        text[strcspn(text, "%#\r\n")] = '\0';
-        if (text[strspn(text, " \t")] == '\0')
+        text[strcspn(text, "%#\n")] = '\0';
+        if (text[strspn(text, " \t\r")] == '\0')
             continue;
         int rank;
         if (!parse_number(text, 0, ranks - 1, &rank))
-            errx(EXIT_FAILURE, "%s: line %zu: expected one rank from 0 to %d", path, number,
-                 ranks - 1);
+            errx(EXIT_FAILURE, "%s: line %zu: expected one rank from 0 to %d, and then LF or CRLF",
+                 path, number, ranks - 1);
         if (count++ < vertices)
             placement[count - 1] = rank;
     }

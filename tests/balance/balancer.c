@@ -225,7 +225,9 @@ static void pin_and_queue(struct rank *self)
         succeed(convene_balancer_queue_move(self->balancer, 23, 1));
     succeed(convene_balancer_rebalance(self->balancer, NULL, NULL));
     locate_all(self, self->holder);
-    ck_assert_mem_eq(&self->holder[20], ((int[]){0, 1, 2, 1}), 4 * sizeof(int));
+    for (int id = 20; id < 23; id++)
+        ck_assert_int_eq(self->holder[id], id - 20);
+    ck_assert_int_eq(self->holder[23], 1);
 }
 
 static void carry_time_along(struct rank *self)

@@ -49,6 +49,7 @@ static const struct {
     {"2 1 1\n2 0\n1 5\n", "1 1 | 0-1:5"},
 
     {"% only this\n", "line 2: the file ends before its header"},
+    {"2 1\r2\r1\r", "line 1: lines end in CR alone; save the file with LF or CRLF"},
     {"3\n", "line 1: the number of edges is missing"},
     {"3,2\n",
      "line 1: the number of vertices is \"3,2\", which is not a whole number of 0 or more"},

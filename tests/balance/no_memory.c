@@ -1,0 +1,132 @@
+/* Fails each of the library's allocations in turn. The program is linked with a copy of the library
+ * whose calls to the allocator come here. */
+#include <convene/balance.h>
+
+#include "support/suite.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { RANKS = 3, OBJECTS = 12 };
+
+/* This thread's allocation that fails, counted from 1; 0 for none. */
+static _Thread_local int countdown;
+
+#define WRAP(name, parameters, arguments)                                      \
+    void *__real_##name parameters;                                            \
+    void *__wrap_##name parameters;                                            \
+    void *__wrap_##name parameters                                             \
+    {                                                                          \
+        return countdown && --countdown == 0 ? NULL : __real_##name arguments; \
+    }
+
+WRAP(malloc, (size_t size), (size))
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(reallocarray, (void *array, size_t count, size_t size), (array, count, size))
+
+/* An object is a pointer to its count of copies, which is all that this test needs of it. */
+static _Atomic int copies[OBJECTS];
+
+static size_t object_size(uint64_t id, const void *object, void *context)
+{
+    (void)id, (void)object, (void)context;
+    return 0;
+}
+
+static int pack(uint64_t id, const void *object, void *buffer, size_t size, void *context)
+{
+    (void)id, (void)object, (void)buffer, (void)size, (void)context;
+    return 0;
+}
+
+static int unpack(uint64_t id, const void *buffer, size_t size, void **object, void *context)
+{
+    (void)buffer, (void)size, (void)context;
+    copies[id]++;
+    *object = (void *)&copies[id];
+    return 0;
+}
+
+static void destroy(uint64_t id, void *object, void *context)
+{
+    (void)object, (void)context;
+    copies[id]--;
+}
+
+/* Rank 0 starts with all objects, and the rank in `arg` runs out of memory. */
+static int rebalance_until_it_works(convene_comm *comm, void *arg)
+{
+    static const convene_packer packer = {object_size, pack, unpack, destroy, NULL};
+    size_t own = convene_rank(comm) == 0 ? OBJECTS : 0;
+    convene_balancer *balancer;
+    ck_assert_int_eq(convene_balancer_create(comm, &packer, &balancer), CONVENE_OK);
+    for (uint64_t id = 0; id < own; id++) {
+        copies[id] = 1;
+        ck_assert(!convene_balancer_add(balancer, id, (void *)&copies[id]) &&
+                  !convene_balancer_record_traffic(balancer, id, id + 1, 1));
+    }
+    int failing = 1;
+    for (;; failing++) {
+        countdown = convene_rank(comm) == *(int *)arg ? failing : 0;
+        int error =
+            convene_balancer_rebalance(balancer, &(convene_balance_options){.team_size = 2}, NULL);
+        countdown = 0;
+        if (!error)
+            break;
+        ck_assert(error == CONVENE_ERR_NO_MEMORY && convene_balancer_count(balancer) == own);
+    }
+    ck_assert_int_gt(failing, 10);
+    ck_assert_uint_eq(convene_balancer_count(balancer), OBJECTS / RANKS);
+    convene_balancer_free(balancer);
+    return 0;
+}
+
+START_TEST(a_rebalance_fails_on_every_rank_and_moves_nothing)
+{
+    ck_assert_int_eq(convene_run(RANKS, rebalance_until_it_works, &_i), 0);
+    for (int id = 0; id < OBJECTS; id++)
+        ck_assert_int_eq(copies[id], 0);
+}
+END_TEST
+
+/* Large enough to be merged, with loads that need every way of packing. */
+static int read_and_place(void)
+{
+    enum { VERTICES = 200 };
+    char text[4096], *end = text + sprintf(text, "%d %d 10\n", VERTICES, VERTICES - 1);
+    for (int v = 1; v < VERTICES; v++)
+        end += sprintf(end, "%d %d\n", v % 40 == 1 ? 1000 + 37 * v % 100 : 0, v + 1);
+    end = stpcpy(end, "900\n");
+    FILE *file = fmemopen(text, (size_t)(end - text), "r");
+    convene_graph graph;
+    int placement[VERTICES], error = convene_graph_read(file, &graph);
+    if (!error)
+        error = convene_balance_place(&graph, 2, &(convene_balance_options){.tolerance = 1e-6},
+                                      NULL, NULL, placement, NULL);
+    convene_graph_free(&graph);
+    return fclose(file) == 0 ? error : EOF;
+}
+
+START_TEST(reading_and_placing_report_it)
+{
+    int failing = 0, error;
+    do {
+        countdown = ++failing;
+        error = read_and_place();
+    } while (error == CONVENE_ERR_NO_MEMORY && countdown == 0);
+    bool none_failed = countdown > 0;
+    countdown = 0;
+    ck_assert(error == CONVENE_OK && none_failed);
+    ck_assert_int_gt(failing, 50);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("no memory");
+    tcase_add_loop_test(tests, a_rebalance_fails_on_every_rank_and_moves_nothing, 0, 2);
+    tcase_add_test(tests, reading_and_placing_report_it);
+    Suite *suite = suite_create("balance");
+    suite_add_tcase(suite, tests);
+    return suite;
+}
