@@ -89,6 +89,28 @@ inline choose_kind()
     }
 }
 
+/* Calls are blocking, so a rank that posts the first round of a lap has finished the lap before. */
+inline tend_ring()
+{
+    if
+    :: round > 1 && (round - 1) % LAP == 0 ->
+        if
+#ifdef FIRST_OPENS_LAP
+        :: atomic { half_retired[1 - HALF] == 0 -> half_retired[1 - HALF]++ }
+#else
+        :: atomic { half_retired[1 - HALF] == RANKS - 1 -> half_retired[1 - HALF]++ }
+#endif
+            half_retired[1 - HALF] = 0;
+            laps[1 - HALF] = (round - 2) / SLOTS + 1;
+#ifndef NO_WAKE_FOR_LAP
+            team_wake()
+#endif
+        :: atomic { else -> half_retired[1 - HALF]++ }
+        fi
+    :: else
+    fi
+}
+
 inline try_post()
 {
     AWAIT(round <= last_round && HAS_ROOM);
@@ -109,8 +131,9 @@ inline try_post()
 #endif
     d_step { MEETING.arrived++; arrived_last = MEETING.arrived == RANKS }
 #else
-    team_wake()
+    team_wake();
 #endif
+    tend_ring()
 }
 
 inline read_all_slots()
@@ -159,6 +182,7 @@ inline open_meeting()
     d_step { team_wake(); arrived_last = false }
 }
 
+/* The code claims bits of a mask, in an order that suits its cache. Any order is the same here. */
 inline claim_shares()
 {
     do
@@ -187,29 +211,6 @@ inline step_counted()
         AWAIT(MEETING.stamp >= FINISHED);
         assert(shares_done[POSITION] == SHARES)
     :: else -> read_all_slots()
-    fi
-}
-
-/* Calls are blocking, so a rank's last round of a lap is the one that retires it. */
-inline leave_round()
-{
-    d_step { inside[_pid] = 0; own_kind = 0 }
-    if
-    :: round % LAP == 0 ->
-        if
-#ifdef FIRST_OPENS_LAP
-        :: atomic { half_retired[HALF] == 0 -> half_retired[HALF]++ }
-#else
-        :: atomic { half_retired[HALF] == RANKS - 1 -> half_retired[HALF]++ }
-#endif
-            half_retired[HALF] = 0;
-            laps[HALF] = (round - 1) / SLOTS + 1;
-#ifndef NO_WAKE_FOR_LAP
-            team_wake()
-#endif
-        :: atomic { else -> half_retired[HALF]++ }
-        fi
-    :: else
     fi
 }
 
@@ -246,7 +247,7 @@ active [RANKS] proctype rank()
         :: else -> step_reading_all()
 #endif
         fi;
-        leave_round()
+        atomic { inside[_pid] = 0; own_kind = 0 }
     :: comm_depart(round); break
     :: stalled = true; break
     od;
