@@ -3,6 +3,8 @@
 
 #include "os/futex.h"
 
+enum { FEW_THREADS = 16 };
+
 enum gate { GATE_SHUT, GATE_OPEN, GATE_ABANDONED };
 
 struct launch {
@@ -21,10 +23,15 @@ static void *thread_main(void *arg)
 {
     const struct thread *thread = arg;
     struct launch *launch = thread->launch;
+    /* A few threads are all there sooner than one could sleep and wake. */
+    const struct job *job = thread->rank->job;
+    struct backoff backoff = {.patience =
+                                  job->size <= FEW_THREADS ? job->patience : PATIENCE_SLEEP};
     uint32_t gate;
     /* Partner: the store in job_run_threads(). */
     while ((gate = atomic_load(&launch->gate)) == GATE_SHUT)
-        futex_wait(&launch->gate, GATE_SHUT, FUTEX_BITSET_MATCH_ANY);
+        if (!backoff_yield(&backoff))
+            futex_wait(&launch->gate, GATE_SHUT, FUTEX_BITSET_MATCH_ANY);
     backoff_note_running();
     backoff_set_home(thread->rank->id, thread->rank->job->size);
     if (gate == GATE_OPEN)
