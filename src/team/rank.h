@@ -52,6 +52,7 @@ struct rank {
     struct sleepers sleeper;
     struct mailbox *mailbox;
     _Atomic bool left;
+    _Atomic int live_threads; /* that it has started, directly or not; kept by launch/threads.c */
     _Atomic int awaited; /* while it sleeps: whose departure it must hear of; see struct wait */
 
     /* The rank's own. If `threaded`, they are guarded by `lock`, as is all that the rank owns. */

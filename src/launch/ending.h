@@ -1,0 +1,18 @@
+/* How a job ends, and with what status: that of its first failure. */
+#ifndef CONVENE_LAUNCH_ENDING_H
+#define CONVENE_LAUNCH_ENDING_H
+
+#include "mpi/world.h"
+
+void ending_expect(int ranks);
+
+/* Returns unless this ends the job. Without `will_return`, the rank's main thread runs on. */
+void ending_rank_exited(struct mpi_rank *rank, int status, bool will_return);
+
+/* A fatal MPI error or MPI_Abort. */
+mpi_end_hook ending_abort;
+
+/* Once every rank has exited: writes what is left, and ends the process. */
+_Noreturn void ending_finish(void);
+
+#endif

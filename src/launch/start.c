@@ -1,0 +1,152 @@
+/* Turns a program started by convene-run into a job.
+ *
+ * The library's constructor runs before those of the program and of its libraries that use MPI. It
+ * holds them back, and takes the place of the call by which the executable enters main(). */
+#include <dlfcn.h>
+#include <errno.h>
+#include <sched.h>
+#include <sys/resource.h>
+
+#include "launch/ending.h"
+#include "launch/image/mapping.h"
+#include "launch/image/sharing.h"
+#include "launch/process.h"
+#include "launch/report.h"
+#include "launch/signals.h"
+#include "launch/threads.h"
+#include "launch/variables.h"
+
+static struct {
+    int ranks;
+    struct objects objects;
+    main_function *main;
+    cpu_set_t cpus[8]; /* to bind the ranks to, in turn; or none */
+} launch;
+
+static bool is_on(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value && strcmp(value, "0") != 0;
+}
+
+static void bind_to_cpu(int rank)
+{
+    int count = CPU_COUNT_S(sizeof launch.cpus, launch.cpus);
+    if (count == 0)
+        return;
+    size_t cpu = 0;
+    for (int skip = rank % count; !CPU_ISSET_S(cpu, sizeof launch.cpus, launch.cpus) || skip-- > 0;)
+        cpu++;
+    cpu_set_t one[array_length(launch.cpus)] = {0};
+    CPU_SET_S(cpu, sizeof one, one);
+    sched_setaffinity(0, sizeof one, one);
+}
+
+static void run_rank(struct rank *rank, void *arg)
+{
+    (void)arg;
+    bind_to_cpu(rank->id);
+    process_run(&processes[rank->id], launch.main);
+}
+
+/* As much as a process gets, and room for what a thread keeps on its stack besides. */
+static size_t stack_bytes(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_STACK, &limit);
+    size_t bytes = min_size(limit.rlim_cur, (size_t)1 << 30) + 2 * (size_t)SIGNAL_STACK_BYTES;
+    for (size_t i = 0; i < launch.objects.count; i++) {
+        const Elf64_Phdr *thread_locals = object_segment(&launch.objects.items[i], PT_TLS);
+        bytes += thread_locals ? thread_locals->p_memsz : 0;
+    }
+    return page_above(bytes);
+}
+
+/* The limit was meant for each process. */
+static void allow_open_files_for_all(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = min_size(limit.rlim_max, limit.rlim_cur * (size_t)launch.ranks);
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static void after_fork(void)
+{
+    process_self()->is_forked = true;
+}
+
+static int run_job(int argc, char **argv, char **environment)
+{
+    (void)environment;
+    struct mpi_world *world;
+    if (mpi_world_create(launch.ranks, ending_abort, NULL, &world) != CONVENE_OK)
+        refuse("%s", convene_error_message());
+    const char *binding = getenv(VARIABLE_BIND_TO);
+    if (binding && (strcmp(binding, "core") == 0 || strcmp(binding, "hwthread") == 0))
+        sched_getaffinity(0, sizeof launch.cpus, launch.cpus);
+    allow_open_files_for_all();
+    output_start((struct output_style){is_on(VARIABLE_TAG_OUTPUT), is_on(VARIABLE_GROUP_OUTPUT)});
+    libc_start();
+
+    processes = required(allocate_zeroed_lines((size_t)launch.ranks * sizeof *processes));
+    for (int rank = 0; rank < launch.ranks; rank++)
+        process_init(&processes[rank], mpi_world_rank(world, rank), argc, argv);
+    mapping_announce(&launch.objects.items[0]);
+    sharing_watch(launch.objects, getenv(VARIABLE_SHARED));
+    pthread_atfork(NULL, NULL, after_fork);
+    signals_catch();
+    ending_expect(launch.ranks);
+
+    if (job_run_threads(mpi_world_job(world), stack_bytes(), run_rank, NULL) != CONVENE_OK)
+        refuse("%s", convene_error_message());
+    mpi_world_free(world);
+    ending_finish();
+}
+
+typedef int start_function(main_function *main, int argc, char **argv, main_function *construct,
+                           void (*destruct)(void), void (*unload)(void), void *stack_end);
+start_function __libc_start_main;
+
+/* Executables older than glibc 2.34 pass functions that run their constructors and destructors. */
+static int start_job(main_function *main, int argc, char **argv, main_function *construct,
+                     void (*destruct)(void), void (*unload)(void), void *stack_end)
+{
+    (void)construct, (void)destruct;
+    launch.main = main;
+    return __libc_start_main(run_job, argc, argv, NULL, NULL, unload, stack_end);
+}
+
+static int parse_ranks(const char *text)
+{
+    char *end;
+    long ranks = strtol(text, &end, 10);
+    if (*end || ranks < 1 || ranks > CONVENE_MAX_RANKS)
+        refuse("%s is \"%s\", not a number from 1 to %d", VARIABLE_RANKS, text, CONVENE_MAX_RANKS);
+    return (int)ranks;
+}
+
+static void take_over(const char *ranks)
+{
+    const struct object *executable = &launch.objects.items[0];
+    launch.ranks = parse_ranks(ranks);
+    unsetenv(VARIABLE_RANKS); /* a program that a rank starts is not the job again */
+    sharing_decide(launch.objects, getenv(VARIABLE_PRIVATE), getenv(VARIABLE_SHARED));
+    images_plan(launch.objects, libc_substitutes());
+    if (!relocations_redirect(executable, "__libc_start_main", (uintptr_t)start_job))
+        refuse("%s does not start as C and C++ programs do", executable->name);
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    int saved_errno = errno;
+    const char *ranks = getenv(VARIABLE_RANKS), *preloaded = getenv("LD_PRELOAD");
+    launch.objects = objects_loaded();
+    if (ranks && objects_are_linked_to(launch.objects, MPI_LIBRARY))
+        take_over(ranks);
+    else if (ranks && parse_ranks(ranks) > 1 && !(preloaded && strstr(preloaded, MPI_LIBRARY)))
+        refuse("%s loads MPI only as it runs, too late to start ranks. Link it with convene-cc",
+               launch.objects.items[0].name);
+    threads_follow(launch.objects);
+    errno = saved_errno;
+}

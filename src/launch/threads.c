@@ -1,0 +1,99 @@
+#include "launch/threads.h"
+
+#include <errno.h>
+#include <threads.h>
+
+#include "launch/image/relocation.h"
+#include "launch/process.h"
+#include "mpi/rank.h"
+
+/* What a new thread takes from the one that starts it. */
+struct heritage {
+    struct mpi_rank *mpi;
+    struct rank *rank;       /* outlives `mpi`, as an idle thread of a pool may */
+    struct process *process; /* NULL under convene_mpi_run() */
+    void *(*posix_start)(void *);
+    int (*c11_start)(void *);
+    void *arg;
+};
+
+/* A thread is counted from before it exists, so its rank is never wrongly seen to have none. */
+static struct heritage *count_thread(void *(*posix_start)(void *), int (*c11_start)(void *),
+                                     void *arg)
+{
+    struct heritage *heritage = malloc(sizeof *heritage);
+    if (!heritage)
+        return NULL;
+    struct mpi_rank *mpi = mpi_thread_rank();
+    *heritage = (struct heritage){mpi, mpi->core, this_process, posix_start, c11_start, arg};
+    job_retain(heritage->rank->job);
+    heritage->rank->live_threads++;
+    return heritage;
+}
+
+static void uncount_thread(void *arg)
+{
+    struct heritage *heritage = arg;
+    heritage->rank->live_threads--;
+    job_release(heritage->rank->job);
+    free(heritage);
+}
+
+static void *run_thread(void *arg)
+{
+    struct heritage *heritage = arg;
+    void *result;
+    mpi_thread_bind(heritage->mpi);
+    if (heritage->process)
+        process_adopt_thread(heritage->process);
+    pthread_cleanup_push(uncount_thread, heritage);
+    result = heritage->posix_start ? heritage->posix_start(heritage->arg)
+                                   : (void *)(intptr_t)heritage->c11_start(heritage->arg);
+    pthread_cleanup_pop(true);
+    return result;
+}
+
+static int start_thread(pthread_t *thread, const pthread_attr_t *attributes,
+                        struct heritage *heritage)
+{
+    if (!heritage)
+        return EAGAIN;
+    int error = pthread_create(thread, attributes, run_thread, heritage);
+    if (error)
+        uncount_thread(heritage);
+    return error;
+}
+
+static int own_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                              void *(*start)(void *), void *arg)
+{
+    if (!mpi_thread_rank())
+        return pthread_create(thread, attributes, start, arg);
+    return start_thread(thread, attributes, count_thread(start, NULL, arg));
+}
+
+/* In glibc a C11 thread is a POSIX thread whose result is an integer. */
+static int own_thrd_create(thrd_t *thread, thrd_start_t start, void *arg)
+{
+    if (!mpi_thread_rank())
+        return thrd_create(thread, start, arg);
+    return start_thread(thread, NULL, count_thread(NULL, start, arg)) == 0 ? thrd_success
+                                                                           : thrd_error;
+}
+
+const struct replacement thread_replacements[] = {
+    REPLACE(pthread_create, own_pthread_create),
+    REPLACE(thrd_create, own_thrd_create),
+    {0},
+};
+
+void threads_follow(struct objects objects)
+{
+    for (const struct object *object = objects.items; object < objects.items + objects.count;
+         object++) {
+        if (object_has_address(object, (uintptr_t)threads_follow))
+            continue;
+        for (const struct replacement *entry = thread_replacements; entry->name; entry++)
+            relocations_redirect(object, entry->name, (uintptr_t)entry->function);
+    }
+}
