@@ -18,7 +18,7 @@ static bool find_mpi_program(char **command, struct program *program)
     for (char **word = command; *word; word++) {
         if (!program_find(*word, program))
             continue;
-        if (*program->other_mpi && !program->uses_standard_abi)
+        if (*program->other_mpi)
             errx(EXIT_CANNOT_RUN,
                  "%s was built for another MPI: it needs %s. Build it again with "
                  "convene-cc or convene-c++",

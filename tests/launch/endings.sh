@@ -1,0 +1,48 @@
+#!/bin/sh
+# How a job ends, and what becomes of its input and output.
+# shellcheck source=support.sh
+. "$(dirname "$0")/support.sh"
+
+endings=$programs/endings
+# shellcheck disable=SC3045 # every Linux shell has it
+ulimit -c 0
+
+# ends ACT STATUS TEXT: when rank 1 does this, the job ends so, and loses no output.
+ends() {
+    run "$2" -n 3 --group-output "$endings" rank-1 "$1"
+    is out 'unfinished 0' 'unfinished 1' 'unfinished 2'
+    [ $# = 2 ] || says err "$3"
+}
+
+ends exit-7 7 'rank 1 exited with status 7 before MPI_Finalize'
+ends exit-0 1 'rank 1 exited with status 0 before MPI_Finalize'
+ends MPI_Abort 42 'rank 1'
+ends abort 134 'rank 1 crashed with a call of abort'
+ends interrupt 143
+if ! is_sanitized; then
+    ends errx 9 'rank 1 ended the job: a library called exit(9)'
+    ends fault 139 'rank 1 crashed with a segmentation fault'
+    ends overflow 139 'rank 1 crashed with a segmentation fault'
+fi
+
+run 5 -n 2 "$endings" after-finalize
+is out 'rank 0 lives'
+is err 'convene: rank 1 exited with status 5'
+run 5 -n 3 "$endings" other-thread
+
+run 0 -n 2 "$endings" pieces
+sort out | uniq -c | tr -s ' ' >counted
+is counted ' 3 0 says hello' ' 3 1 says hello'
+run 0 -n 2 --tag-output "$endings" pieces
+sort -u out >distinct
+is distinct '[0] 0 says hello' '[1] 1 says hello'
+
+echo 'first second' >words
+run 0 -n 3 --group-output "$endings" input <words
+is out '1 first 32' '-1 nothing -1' '-1 nothing -1'
+
+run 0 -n 2 -x GIVEN=yes "$endings" environment
+is out yes yes
+is err
+run 0 -n 2 -genv GIVEN yes "$endings" environment DEVICE
+says err 'set DEVICE differently'

@@ -1,0 +1,137 @@
+/* Ways for a job to end, and to use its standard streams. */
+#include <err.h>
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+/* Rank 1 does something while the others wait for it, with half a line written. */
+static void have_rank_1(void (*act)(void))
+{
+    printf("unfinished %d", rank);
+    take_turns();
+    if (rank == 1)
+        act();
+    take_turns();
+}
+
+static void exit_7(void)
+{
+    exit(7);
+}
+
+static void exit_0(void)
+{
+    exit(0);
+}
+
+static void abort_42(void)
+{
+    MPI_Abort(MPI_COMM_WORLD, 42);
+}
+
+static void exit_in_libc(void)
+{
+    errx(9, "given up");
+}
+
+static void fault(void)
+{
+    raise(SIGSEGV);
+}
+
+static void interrupt(void)
+{
+    kill(getpid(), SIGTERM);
+    for (;;)
+        pause();
+}
+
+static void recurse(void)
+{
+    static void (*volatile again)(void) = recurse;
+    volatile char frame[512] = "";
+    again();
+    frame[0] = frame[1];
+}
+
+static void by_name(void)
+{
+    static const struct scenario acts[] = {
+        {"exit-7", exit_7}, {"exit-0", exit_0}, {"MPI_Abort", abort_42}, {"errx", exit_in_libc},
+        {"abort", abort},   {"fault", fault},   {"overflow", recurse},   {"interrupt", interrupt}};
+    for (size_t i = 0; i < sizeof acts / sizeof *acts; i++)
+        if (strcmp(acts[i].name, arguments[2]) == 0)
+            have_rank_1(acts[i].play);
+}
+
+static void *exit_thread(void *arg)
+{
+    (void)arg;
+    exit(rank == 1 ? 5 : 0);
+}
+
+/* Rank 0 shows that it is alive after rank 1 has gone. */
+static void after_finalize(void)
+{
+    MPI_Finalize();
+    if (rank == 1)
+        exit(5);
+    usleep(20000);
+    printf("rank %d lives\n", rank);
+    exit(0);
+}
+
+static void on_other_thread(void)
+{
+    pthread_t thread;
+    MPI_Finalize();
+    pthread_create(&thread, NULL, exit_thread, NULL);
+    for (;;)
+        pause();
+}
+
+static void pieces(void)
+{
+    for (int line = 0; line < 3; line++) {
+        printf("%d", rank);
+        take_turns();
+        fputs(" says", stdout);
+        fflush(stdout);
+        take_turns();
+        if (write(STDOUT_FILENO, " hello\n", 7) != 7)
+            abort();
+    }
+}
+
+static void input(void)
+{
+    char word[16] = "nothing";
+    if (rank == 0)
+        take_turns(); /* the others try first */
+    int count = scanf("%15s", word);
+    if (rank != 0)
+        take_turns();
+    printf("%d %s %d\n", count, word, getchar());
+}
+
+static void environment(void)
+{
+    setenv("SAME", "for all", 1);
+    if (arguments[2])
+        setenv(arguments[2], rank ? "other" : "first", 1);
+    printf("%s\n", getenv("GIVEN"));
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {{"rank-1", by_name},
+                                                {"after-finalize", after_finalize},
+                                                {"other-thread", on_other_thread},
+                                                {"pieces", pieces},
+                                                {"input", input},
+                                                {"environment", environment},
+                                                {0}};
+    return play(argc, argv, scenarios);
+}

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.13)
+project(hello C)
+find_package(MPI REQUIRED)
+add_executable(hello hello.c)
+target_link_libraries(hello MPI::MPI_C)
+enable_testing()
+add_test(NAME hello COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:hello> 3)
