@@ -12,6 +12,7 @@ conveneincludedir = $(includedir)/convene
 
 bin_PROGRAMS =
 bin_SCRIPTS =
+check_DATA =
 check_LTLIBRARIES =
 check_PROGRAMS =
 conveneinclude_HEADERS =
@@ -21,7 +22,9 @@ include_HEADERS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
+noinst_SCRIPTS =
 pkgconfig_DATA =
+AM_TESTS_ENVIRONMENT =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
