@@ -134,14 +134,31 @@ void outlet_flush(struct outlet *outlet)
     pthread_mutex_unlock(&output.lock);
 }
 
-int outlet_redirect(struct outlet *outlet, int descriptor)
+static bool is_same_file(int descriptor, int other)
+{
+    struct stat a, b;
+    return fstat(descriptor, &a) == 0 && fstat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* What is sent back to the job's own output is merged again. */
+static int recognise(int descriptor)
+{
+    for (int standard = STDOUT_FILENO; standard <= STDERR_FILENO; standard++)
+        if (descriptor > STDERR_FILENO && is_same_file(descriptor, standard)) {
+            close(descriptor);
+            return standard;
+        }
+    return descriptor;
+}
+
+void outlet_redirect(struct outlet *outlet, int descriptor)
 {
     pthread_mutex_lock(&output.lock);
     release(outlet, outlet->length);
-    int before = outlet->descriptor;
-    outlet->descriptor = descriptor;
+    if (!is_merged(outlet))
+        close(outlet->descriptor);
+    outlet->descriptor = recognise(descriptor);
     pthread_mutex_unlock(&output.lock);
-    return before;
 }
 
 void outlet_init(struct outlet *outlet, int rank, int descriptor)
@@ -192,10 +209,8 @@ static void after_fork(void)
 
 void output_start(struct output_style style)
 {
-    struct stat out, error;
     output.style = style;
-    output.is_one_file = fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &error) == 0 &&
-                         out.st_dev == error.st_dev && out.st_ino == error.st_ino;
+    output.is_one_file = is_same_file(STDOUT_FILENO, STDERR_FILENO);
     list_init(&output.outlets);
     pthread_atfork(NULL, NULL, after_fork);
 }

@@ -32,8 +32,8 @@ bool outlet_write(struct outlet *outlet, const char *text, size_t length);
 /* Writes a line that is not finished. If another rank cuts in, it goes on on a line of its own. */
 void outlet_flush(struct outlet *outlet);
 
-/* Sends what follows to `descriptor`, and gives back the one before. */
-int outlet_redirect(struct outlet *outlet, int descriptor);
+/* Sends what follows to `descriptor`, which it takes over. */
+void outlet_redirect(struct outlet *outlet, int descriptor);
 
 /* Writes all that is held. */
 void output_drain(void);

@@ -4,6 +4,7 @@
 
 #include "launch/image/mapping.h"
 #include "launch/image/plan.h"
+#include "launch/image/sanitizer.h"
 #include "launch/report.h"
 
 struct image {
@@ -79,6 +80,7 @@ struct image *image_create(void)
         required(calloc(1, sizeof *image + anchor_count * sizeof *image->anchors));
     for (size_t i = 0; i < plan.pattern_count; i++)
         image->anchors[plan.patterns[i].anchor] = mapping_create(plan.patterns[i].object);
+    sanitizer_forward(image->anchors[plan_anchor(&plan, 0)], &plan.substitutes);
     place_variables(image);
     for (size_t i = 0; i < plan.pattern_count; i++)
         relocate(image, &plan.patterns[i]);

@@ -31,6 +31,9 @@ struct substitutes {
     size_t variable_count;
 };
 
+/* The replacement of the function `name`, or else `original`. */
+uintptr_t substitute_for(const struct substitutes *substitutes, const char *name, uintptr_t original);
+
 struct image;
 
 /* Works out, once, how to copy the private objects, and keeps the originals' constructors and

@@ -162,7 +162,7 @@ bool objects_are_linked_to(struct objects objects, const char *library)
 }
 
 /* One more than the highest index in the symbol table, which only the hash tables tell. */
-static size_t symbol_count(const struct object *object)
+size_t object_symbol_count(const struct object *object)
 {
     const uint32_t *hash = object_table(object, DT_HASH);
     if (hash)
@@ -183,7 +183,7 @@ const Elf64_Sym *object_definition(const struct object *object, const char *name
 {
     const Elf64_Sym *symbols = object_table(object, DT_SYMTAB);
     const char *strings = string_at(object, 0);
-    for (size_t i = 0, count = symbol_count(object); i < count; i++)
+    for (size_t i = 0, count = object_symbol_count(object); i < count; i++)
         if (symbols[i].st_shndx != SHN_UNDEF && strcmp(strings + symbols[i].st_name, name) == 0)
             return &symbols[i];
     return NULL;

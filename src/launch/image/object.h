@@ -37,6 +37,7 @@ struct object *objects_find_address(struct objects objects, uintptr_t address);
 const Elf64_Phdr *object_segment(const struct object *object, uint32_t type);
 const Elf64_Sym *object_definition(const struct object *object, const char *name);
 
+size_t object_symbol_count(const struct object *object);
 bool object_needs(const struct object *object, const char *library);
 bool object_has_address(const struct object *object, uintptr_t address);
 

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "launch/image/sanitizer.h"
 #include "launch/image/sharing.h"
 #include "launch/report.h"
 
@@ -30,7 +31,7 @@ static bool find_variable(const struct substitutes *substitutes, const char *nam
     return false;
 }
 
-static uintptr_t replaced(const struct substitutes *substitutes, const char *name,
+uintptr_t substitute_for(const struct substitutes *substitutes, const char *name,
                           uintptr_t original)
 {
     for (const struct replacement *const *table = substitutes->tables; *table; table++)
@@ -52,7 +53,7 @@ static struct place place_of_symbol(const struct plan *plan, const struct reloca
         find_variable(&plan->substitutes, relocation->name, &variable))
         place = (struct place){ANCHOR_FIRST_VARIABLE + variable, 0};
     else if (place.anchor == ANCHOR_ZERO)
-        place.distance = replaced(&plan->substitutes, relocation->name, target);
+        place.distance = substitute_for(&plan->substitutes, relocation->name, target);
     place.distance += relocation->addend;
     return place;
 }
@@ -139,10 +140,9 @@ static void check_copyable(const struct object *object)
     if (object_number(object, DT_FLAGS) & DF_TEXTREL)
         refuse("%s has code that was compiled without -fPIC, so it cannot be copied for each rank",
                object->name);
-    if (object_definition(object, "malloc"))
-        refuse("%s contains malloc, of which a process can have only one. Link the allocator or "
-               "sanitizer as a shared library (for Clang: -shared-libsan, as convene-cc does)",
-               object->name);
+    const Elf64_Sym *allocator = object_definition(object, "malloc");
+    if (allocator && !sanitizer_has_function(object->base + allocator->st_value))
+        refuse("%s contains malloc, of which a process can have only one. Link the allocator as a shared library", object->name);
 }
 
 static struct functions functions_of(const struct object *object, int64_t single, int64_t array,

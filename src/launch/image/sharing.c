@@ -1,5 +1,6 @@
 #include "launch/image/sharing.h"
 
+#include "launch/image/sanitizer.h"
 #include "launch/report.h"
 #include "launch/variables.h"
 
@@ -103,6 +104,8 @@ static const struct object *home_of(struct objects objects, uintptr_t address)
 {
     struct moved_variable variable = {.address = address};
     const struct object *object = objects_find_address(objects, address);
+    if (object == objects.items && sanitizer_has_function(address))
+        return NULL;
     if (object == objects.items)
         relocations_visit(object, ask_if_moved, &variable);
     size_t offset;
@@ -131,6 +134,7 @@ static bool is_tied(struct objects objects, struct object *library)
 void sharing_decide(struct objects objects, const char *chosen, const char *excepted)
 {
     objects.items[0].is_private = true;
+    sanitizer_find(&objects.items[0]);
     make_chosen_private(objects, chosen);
     for (bool grew = true; grew;) {
         grew = false;

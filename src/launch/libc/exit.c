@@ -112,6 +112,12 @@ static int own_cxa_atexit(void (*function)(void *), void *arg)
                 (struct exit_handler){.function = function, .arg = arg});
 }
 
+/* Only ThreadSanitizer has one that is not a call of the above. */
+static int own_atexit(void (*function)(void *))
+{
+    return own_cxa_atexit(function, NULL);
+}
+
 static int own_cxa_at_quick_exit(void (*function)(void *))
 {
     return push(&process_self()->exit.quick_handlers, (struct exit_handler){.function = function});
@@ -146,6 +152,7 @@ const struct replacement exit_replacements[] = {
     REPLACE(_Exit, own_immediate_exit),
     REPLACE(quick_exit, own_quick_exit),
     REPLACE(pthread_exit, own_pthread_exit),
+    REPLACE(atexit, own_atexit),
     REPLACE(on_exit, own_on_exit),
     REPLACE(__cxa_atexit, own_cxa_atexit),
     REPLACE(__cxa_at_quick_exit, own_cxa_at_quick_exit),

@@ -94,18 +94,18 @@ static int descriptor_behind(int standard)
 static void redirect(int standard, int descriptor)
 {
     struct process *process = process_self();
-    int before = descriptor_behind(standard);
     if (process->is_forked) { /* the descriptors are the child's own, and an exec may follow */
         dup2(descriptor, standard);
         close(descriptor);
         descriptor = standard;
     }
-    if (is_output(standard))
+    if (is_output(standard)) {
         outlet_redirect(outlet_of(process, standard), descriptor);
-    else
-        process->stdio.input = descriptor;
-    if (before > STDERR_FILENO)
-        close(before);
+        return;
+    }
+    if (process->stdio.input > STDERR_FILENO)
+        close(process->stdio.input);
+    process->stdio.input = descriptor;
 }
 
 static bool is_standard(int descriptor)
