@@ -137,7 +137,8 @@ void outlet_flush(struct outlet *outlet)
 static bool is_same_file(int descriptor, int other)
 {
     struct stat a, b;
-    return fstat(descriptor, &a) == 0 && fstat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return fstat(descriptor, &a) == 0 && fstat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
 /* What is sent back to the job's own output is merged again. */

@@ -64,12 +64,13 @@ void process_run(struct process *process, main_function *main)
         signals_reclaim_stack();
 }
 
-/* For a debugger, which finds a global by name only in the original: see docs/tools.md. */
+/* For a debugger, which finds a global by name only in the original: see docs/running.md. */
 __attribute__((visibility("default"))) void *convene_mpi_own(void *original);
 
 void *convene_mpi_own(void *original)
 {
-    return this_process ? (void *)image_translate(this_process->image, (uintptr_t)original) : original;
+    return this_process ? (void *)image_translate(this_process->image, (uintptr_t)original)
+                        : original;
 }
 
 void process_end(struct process *process, int status)

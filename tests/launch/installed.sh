@@ -51,3 +51,21 @@ if have gdb; then
         grep -q "\"rank $rank\" hit Breakpoint 1.*main (argc=" out || fail "rank $rank did not stop"
     done
 fi
+
+# The rest needs a library that has no sanitizer of its own.
+is_sanitized && exit
+
+if have valgrind; then
+    try 0 mpicc -gdwarf-4 "$sources/programs/overflow.c" -o overflow
+    try 3 mpiexec -n 2 valgrind --error-exitcode=3 ./overflow
+    says err 'main (overflow.c:'
+fi
+
+# GCC links a sanitizer as a shared library, and Clang into the executable.
+for compiler in gcc clang; do
+    have $compiler || continue
+    try 0 env CONVENE_CC=$compiler mpicc -g -fsanitize=address "$sources/programs/overflow.c" -o overflow
+    try 1 mpiexec -n 2 ./overflow
+    says err heap-buffer-overflow
+    says err 'rank 1 crashed'
+done

@@ -22,3 +22,9 @@ run 1 -n 2 --private tall "$programs/client"
 says err 'tall cannot be private: client is linked to no library of that name'
 run 1 -n 2 --private c "$programs/client"
 says err 'libc.so.6 cannot be private'
+
+# A sanitizer's dlopen() knows nothing of its caller's search path.
+is_sanitized && plugin=$programs/libsolver.so || plugin=libsolver.so
+run 0 -n 2 "$programs/endings" plugin "$plugin"
+says out 100
+says err 'share the globals of libsolver.so, which was opened with dlopen'

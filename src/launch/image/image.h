@@ -32,7 +32,8 @@ struct substitutes {
 };
 
 /* The replacement of the function `name`, or else `original`. */
-uintptr_t substitute_for(const struct substitutes *substitutes, const char *name, uintptr_t original);
+uintptr_t substitute_for(const struct substitutes *substitutes, const char *name,
+                         uintptr_t original);
 
 struct image;
 

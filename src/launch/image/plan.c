@@ -32,7 +32,7 @@ static bool find_variable(const struct substitutes *substitutes, const char *nam
 }
 
 uintptr_t substitute_for(const struct substitutes *substitutes, const char *name,
-                          uintptr_t original)
+                         uintptr_t original)
 {
     for (const struct replacement *const *table = substitutes->tables; *table; table++)
         for (const struct replacement *entry = *table; entry->name; entry++)
@@ -142,7 +142,9 @@ static void check_copyable(const struct object *object)
                object->name);
     const Elf64_Sym *allocator = object_definition(object, "malloc");
     if (allocator && !sanitizer_has_function(object->base + allocator->st_value))
-        refuse("%s contains malloc, of which a process can have only one. Link the allocator as a shared library", object->name);
+        refuse("%s contains malloc, of which a process can have only one. Link the allocator as a "
+               "shared library",
+               object->name);
 }
 
 static struct functions functions_of(const struct object *object, int64_t single, int64_t array,

@@ -1,5 +1,8 @@
 #include "launch/image/sharing.h"
 
+#include <dlfcn.h>
+#include <stdatomic.h>
+
 #include "launch/image/sanitizer.h"
 #include "launch/report.h"
 #include "launch/variables.h"
@@ -204,4 +207,18 @@ void sharing_warn(void)
                    "its own with --private %s, or accept this with --shared %s",
                    library->name, library->name, library->name);
     }
+}
+
+void sharing_warn_of_plugin(void *handle)
+{
+    static atomic_bool has_warned;
+    const struct link_map *map = handle;
+    const struct object plugin = {.name = basename(map->l_name)};
+    if (objects_find_address(watch.objects, (uintptr_t)map->l_ld) ||
+        is_listed(&plugin, watch.excepted))
+        return;
+    if (dlsym(handle, "PMPI_Init") && !atomic_exchange(&has_warned, true))
+        report("warning: the ranks share the globals of %s, which was opened with dlopen. Link the "
+               "program to it, or accept this with --shared %s",
+               plugin.name, plugin.name);
 }

@@ -16,4 +16,7 @@ struct object *sharing_copy_source(struct objects objects, const char *name, siz
 void sharing_watch(struct objects objects, const char *excepted);
 void sharing_warn(void);
 
+/* Warns, once, if the library from dlopen() uses MPI. It came too late to be copied. */
+void sharing_warn_of_plugin(void *handle);
+
 #endif

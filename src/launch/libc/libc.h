@@ -61,6 +61,10 @@ struct getopt_state {
 extern const struct replacement getopt_replacements[];
 void getopt_init(struct process *process);
 
+/* plugins.c */
+
+extern const struct replacement plugin_replacements[];
+
 /* random.c */
 
 struct random_state {

@@ -1,4 +1,5 @@
 /* Ways for a job to end, and to use its standard streams. */
+#include <dlfcn.h>
 #include <err.h>
 #include <pthread.h>
 #include <signal.h>
@@ -124,6 +125,12 @@ static void environment(void)
     printf("%s\n", getenv("GIVEN"));
 }
 
+static void plugin(void)
+{
+    void *library = dlopen(arguments[2], RTLD_NOW);
+    printf("%d\n", library ? *(int *)dlsym(library, "solver_total") : -1);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {{"rank-1", by_name},
@@ -131,6 +138,7 @@ int main(int argc, char **argv)
                                                 {"other-thread", on_other_thread},
                                                 {"pieces", pieces},
                                                 {"input", input},
+                                                {"plugin", plugin},
                                                 {"environment", environment},
                                                 {0}};
     return play(argc, argv, scenarios);

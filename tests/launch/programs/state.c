@@ -1,5 +1,5 @@
 /* Each scenario prints what a rank finds in one kind of state, after all have changed it. */
-#include <fcntl.h>
+#include <dlfcn.h>
 #include <getopt.h>
 #include <pthread.h>
 #include <search.h>
@@ -31,6 +31,13 @@ static void globals(void)
     take_turns();
     printf("%d %d %d %d %d %d\n", initialised, zeroed[4999], local, *pointer, *thread_pointer,
            constructed);
+}
+
+static void symbols(void)
+{
+    initialised += rank;
+    take_turns();
+    printf("%d\n", *(int *)dlsym(RTLD_DEFAULT, "initialised"));
 }
 
 static void argv(void)
@@ -238,13 +245,20 @@ static void child(void)
 
 int main(int count, char **words)
 {
-    static const struct scenario scenarios[] = {
-        {"globals", globals},     {"argv", argv},
-        {"random", randoms},      {"getopt", options},
-        {"strtok", tokens},       {"time", times},
-        {"hsearch", table},       {"atexit", handlers},
-        {"directory", directory}, {"threads", threads},
-        {"stack", stack},         {"redirection", redirection},
-        {"fork", child},          {0}};
+    static const struct scenario scenarios[] = {{"globals", globals},
+                                                {"dlsym", symbols},
+                                                {"argv", argv},
+                                                {"random", randoms},
+                                                {"getopt", options},
+                                                {"strtok", tokens},
+                                                {"time", times},
+                                                {"hsearch", table},
+                                                {"atexit", handlers},
+                                                {"directory", directory},
+                                                {"threads", threads},
+                                                {"stack", stack},
+                                                {"redirection", redirection},
+                                                {"fork", child},
+                                                {0}};
     return play(count, words, scenarios);
 }
