@@ -35,8 +35,8 @@ static _Noreturn void fail_job(int status, const char *text)
     bool is_first = !atomic_exchange(&ending.is_failing, true);
     record_failure(status);
     ending.ranks_running--;
-    while (!is_first)
-        pause();
+    if (!is_first)
+        wait_for_the_end();
     for (int i = 0; i < GRACE_MILLISECONDS && ending.ranks_running > 0; i++)
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     fcloseall(); /* as exit() does: it flushes, without waiting for a stream that is in use */

@@ -2,6 +2,8 @@
 #ifndef CONVENE_LAUNCH_ENDING_H
 #define CONVENE_LAUNCH_ENDING_H
 
+#include <unistd.h>
+
 #include "mpi/world.h"
 
 void ending_expect(int ranks);
@@ -14,5 +16,12 @@ mpi_end_hook ending_abort;
 
 /* Once every rank has exited: writes what is left, and ends the process. */
 _Noreturn void ending_finish(void);
+
+/* For a thread that has nothing more to do, but cannot return. */
+static inline _Noreturn void wait_for_the_end(void)
+{
+    for (;;)
+        pause();
+}
 
 #endif

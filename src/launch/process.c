@@ -83,6 +83,5 @@ void process_end(struct process *process, int status)
     ending_rank_exited(process->mpi, status & 0xff, is_main_thread);
     if (is_main_thread)
         longjmp(process->ended, 1);
-    for (;;)
-        pause();
+    wait_for_the_end();
 }

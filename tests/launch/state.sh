@@ -28,4 +28,7 @@ grep -q 'forbids unshare' err || like_processes state directory
 
 like_processes objects statics streams exceptions threads
 like_processes objects-without-pic statics streams exceptions
-is_sanitized thread || like_processes objects openmp # it cannot see OpenMP's barriers
+case ${CFLAGS-} in
+*-fsanitize=thread*) ;; # it cannot see OpenMP's barriers
+*) like_processes objects openmp ;;
+esac

@@ -47,5 +47,5 @@ is() {
 }
 
 is_sanitized() {
-    case ${CFLAGS-} in *-fsanitize=*"${1-}"*) ;; *) false ;; esac
+    case ${CFLAGS-} in *-fsanitize=*) ;; *) false ;; esac
 }
