@@ -33,9 +33,17 @@ static ALWAYS_INLINE int mpi_exit(struct mpi_rank *self, const char *function, i
     return MPI_SUCCESS;
 }
 
-/* Calls the handler of `object` (NULL for MPI_COMM_SELF). The thread is outside its rank. */
-COLD void mpi_raise(struct mpi_rank *self, const struct mpi_object *object, const char *function,
-                    int error);
+/* An error handler, and the handle that it is called with. */
+struct handler {
+    error_function *function;
+    void *handle;
+};
+
+/* `object` is NULL for an error that concerns none. */
+struct handler mpi_handler_of(const struct mpi_rank *self, const struct mpi_object *object);
+
+/* Calls the handler, or ends the job with the thread's message. The thread is outside its rank. */
+COLD void mpi_raise(struct mpi_rank *self, struct handler handler, const char *function, int error);
 
 /* A call that is set aside while the program's own function runs, since that may call MPI. */
 struct suspended_call {

@@ -5,9 +5,10 @@
 #include "mpi/rank.h"
 
 /* The lanes of a team (see team/team.h) that communicators use. */
-enum { LANE_USER, LANE_CREATE_GROUP, LANE_INTERCOMM, LANE_NEIGHBOURS };
+enum { LANE_USER, LANE_CREATE_GROUP, LANE_INTERCOMM };
 
 extern const struct handle_kind mpi_comm_kind;
+void mpi_comm_discard(struct mpi_rank *self, void *comm);
 
 /* Also makes it the one whose handler hears of this call's errors. */
 static ALWAYS_INLINE int mpi_comm_find(struct mpi_rank *self, MPI_Comm handle,

@@ -38,10 +38,26 @@ static inline int from_core(int code)
 /* Checks that a pointer argument is not NULL. */
 #define need(pointer) (likely(pointer) ? MPI_SUCCESS : fail(MPI_ERR_ARG, #pointer " is NULL"))
 
+/* Stores a result where the program asked for it, unless that is NULL. */
+#define give(place, value) \
+    (likely(place) ? (*(place) = (value), MPI_SUCCESS) : fail(MPI_ERR_ARG, #place " is NULL"))
+
+/* Checks an array argument and its length. An empty one may be NULL. */
+#define need_array(array, length)                                            \
+    (likely((length) == 0 || ((length) > 0 && (array))) ? MPI_SUCCESS        \
+     : (length) < 0 ? fail(MPI_ERR_ARG, #length " is negative (%d)", length) \
+                    : fail(MPI_ERR_ARG, #array " is NULL"))
+
 /* Checks that a number is not negative. */
 #define not_negative(error, number)      \
     (likely((number) >= 0) ? MPI_SUCCESS \
                            : fail(error, #number " is negative (%lld)", (long long)(number)))
+
+/* Checks that a number lies from 0 to `end` - 1. */
+#define below(error, number, end)                 \
+    (likely((unsigned)(number) < (unsigned)(end)) \
+         ? MPI_SUCCESS                            \
+         : fail(error, #number " is %d, but must be at least 0 and below %d", number, end))
 
 /* "MPI_ERR_COUNT", or NULL if `code` is not a predefined class. */
 const char *mpi_error_name(int code);

@@ -17,12 +17,8 @@ int mpi_group_find(struct mpi_rank *self, MPI_Group handle, const struct mpi_gro
 int mpi_group_publish(struct mpi_rank *self, const struct team *team, struct range members,
                       MPI_Group *handle);
 
-/* MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL. */
-int mpi_groups_compare(struct mpi_rank *self, const struct mpi_group *first,
-                       const struct mpi_group *second, int *result);
-
-/* A group of some of a team's members, from malloc. */
-int mpi_group_of(struct mpi_rank *self, const struct team *team, struct range members,
-                 struct mpi_group **group);
+/* The same as mpi_group_find(), for a group that must lie within the communicator's own. */
+int mpi_subgroup_find(struct mpi_rank *self, const struct mpi_comm *comm, MPI_Group handle,
+                      const struct mpi_group **group);
 
 #endif

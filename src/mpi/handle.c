@@ -30,6 +30,17 @@ void handle_table_discard(struct handle_table *table, struct mpi_rank *self)
     *table = (struct handle_table){0};
 }
 
+void *handle_next(const struct handle_table *table, const struct handle_kind *kind,
+                  uint32_t *cursor)
+{
+    while (*cursor < table->size) {
+        const struct handle_slot *slot = &table->slots[(*cursor)++];
+        if (slot->kind == kind)
+            return slot->object;
+    }
+    return NULL;
+}
+
 void handle_explain(const struct handle_table *table, const struct handle_kind *kind,
                     const void *handle)
 {

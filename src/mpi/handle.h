@@ -73,6 +73,12 @@ static inline void handle_destroy(struct handle_table *table, const void *handle
     table->first_free = handle_index(handle);
 }
 
+static inline void handle_set_kind(struct handle_table *table, const void *handle,
+                                   const struct handle_kind *kind)
+{
+    table->slots[handle_index(handle)].kind = kind;
+}
+
 /* The object, or NULL. Predefined handles are not in the table. */
 static inline void *handle_object(const struct handle_table *table, const struct handle_kind *kind,
                                   const void *handle)
@@ -82,6 +88,10 @@ static inline void *handle_object(const struct handle_table *table, const struct
     const struct handle_slot *slot = &table->slots[handle_index(handle)];
     return likely(slot->handle == (uintptr_t)handle && slot->kind == kind) ? slot->object : NULL;
 }
+
+/* The next object of a kind, or NULL. Start with `*cursor` at 0. */
+void *handle_next(const struct handle_table *table, const struct handle_kind *kind,
+                  uint32_t *cursor);
 
 COLD void handle_explain(const struct handle_table *table, const struct handle_kind *kind,
                          const void *handle);

@@ -8,6 +8,17 @@
 /* A user's error handler of any kind, or a predefined MPI_Errhandler cast to one. */
 typedef void error_function(void *handle, int *code, ...);
 
+static inline error_function *predefined_handler(MPI_Errhandler handle)
+{
+    return (error_function *)(uintptr_t)handle;
+}
+
+static inline bool is_fatal(error_function *handler)
+{
+    return handler == predefined_handler(MPI_ERRORS_ARE_FATAL) ||
+           handler == predefined_handler(MPI_ERRORS_ABORT);
+}
+
 struct mpi_object {
     void *handle;
     const struct handle_kind *kind;
@@ -21,13 +32,15 @@ struct mpi_object {
 static inline void mpi_object_init(struct mpi_object *object, const struct handle_kind *kind,
                                    void *handle)
 {
-    *object = (struct mpi_object){.handle = handle,
-                                  .kind = kind,
-                                  .on_error = (error_function *)(uintptr_t)MPI_ERRORS_ARE_FATAL};
+    *object = (struct mpi_object){
+        .handle = handle, .kind = kind, .on_error = predefined_handler(MPI_ERRORS_ARE_FATAL)};
 }
 
 /* Frees the above, without calling the program. */
 void mpi_object_destroy(struct mpi_rank *self, struct mpi_object *object);
+
+/* Gives the program a string, cut to fit `size` bytes, and its length. */
+int mpi_give_string(const char *text, size_t size, char *string, int *length);
 
 /* Names: the bodies of MPI_*_set_name and MPI_*_get_name */
 
@@ -38,7 +51,7 @@ int mpi_name_get(const struct mpi_object *object, const char *preset, char *name
 /* Attributes: the bodies of MPI_*_create_keyval and the rest. A key serves one kind of object. */
 
 typedef int attribute_copier(void *handle, int keyval, void *extra_state, void *value, void *copy,
-                             int *flag);
+                             int *answer);
 typedef int attribute_deleter(void *handle, int keyval, void *value, void *extra_state);
 
 int mpi_keyval_create(struct mpi_rank *self, const struct handle_kind *kind,
@@ -48,7 +61,7 @@ int mpi_keyval_free(struct mpi_rank *self, const struct handle_kind *kind, int *
 int mpi_attribute_set(struct mpi_rank *self, struct mpi_object *object, int keyval, void *value);
 /* The caller answers for predefined keys first. */
 int mpi_attribute_get(struct mpi_rank *self, struct mpi_object *object, int keyval, void *value,
-                      int *flag);
+                      int *answer);
 int mpi_attribute_delete(struct mpi_rank *self, struct mpi_object *object, int keyval);
 
 /* For a duplicate: asks each key's copier. After a failure `to` has no attributes. */

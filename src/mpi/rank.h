@@ -31,13 +31,12 @@ struct mpi_rank {
     pthread_t main_thread;
     bool awaits_init; /* MPI is running, and the program may yet call MPI_Init */
     bool has_left;
+    bool is_forked;      /* this is its copy in the child of a fork */
     struct list orphans; /* requests that are still active but have no handle */
-    struct task reaper;  /* frees them */
     struct send_buffer *send_buffer;
     struct error_codes *error_codes;
     struct mpi_info environment; /* MPI_INFO_ENV; filled on first use */
     struct rank_types *types;
-    struct list windows;
 };
 
 struct mpi_thread {
@@ -67,7 +66,7 @@ COLD void mpi_blame_departing(const struct mpi_object *object);
 COLD _Noreturn void mpi_end_job(struct mpi_rank *self, int status, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* Whether this process is the child of a fork, where the other ranks do not exist. */
-bool mpi_is_forked(void);
+/* MPI_Init_thread, for a rank that has not been initialised. */
+void mpi_rank_start(struct mpi_rank *self, int thread_level);
 
 #endif

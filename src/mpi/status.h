@@ -22,7 +22,14 @@ static inline void status_set_bytes(MPI_Status *status, size_t bytes)
     memcpy(&status->MPI_internal[STATUS_BYTES], &bytes, sizeof bytes);
 }
 
-/* Leaves MPI_ERROR alone, as the standard asks. `status` may be MPI_STATUS_IGNORE. */
+/* `status` may be MPI_STATUS_IGNORE, here and below. */
+static inline void status_set_cancelled(MPI_Status *status, bool is_cancelled)
+{
+    if (status != MPI_STATUS_IGNORE)
+        status->MPI_internal[STATUS_CANCELLED] = is_cancelled;
+}
+
+/* Leaves MPI_ERROR alone, as the standard asks. */
 static inline void status_fill(MPI_Status *status, int source, int tag, size_t bytes)
 {
     if (status == MPI_STATUS_IGNORE)
@@ -30,7 +37,7 @@ static inline void status_fill(MPI_Status *status, int source, int tag, size_t b
     status->MPI_SOURCE = source;
     status->MPI_TAG = tag;
     status_set_bytes(status, bytes);
-    status->MPI_internal[STATUS_CANCELLED] = false;
+    status_set_cancelled(status, false);
 }
 
 #endif

@@ -7,7 +7,12 @@
 struct mpi_world;
 struct mpi_rank;
 
-enum mpi_phase { MPI_PHASE_BEFORE_INIT, MPI_PHASE_RUNNING, MPI_PHASE_FINALIZED };
+enum mpi_phase {
+    MPI_PHASE_BEFORE_INIT,
+    MPI_PHASE_RUNNING,
+    MPI_PHASE_FINALIZED,
+    MPI_PHASE_DOOMED /* see mpi_world_doom() */
+};
 
 /* Ends the job after a fatal error or MPI_Abort, and does not return. It is called on the thread at
  * fault, outside rank_enter(). `report` is whole lines for stderr. */
@@ -18,6 +23,10 @@ int mpi_world_create(int ranks, mpi_end_hook *end, void *context, struct mpi_wor
 
 /* Every rank has left, or none has started; no thread acts as one any more. */
 void mpi_world_free(struct mpi_world *world);
+
+/* For a hook that ends the job but not the process: each running rank's next MPI call will call the
+ * hook too. */
+void mpi_world_doom(struct mpi_world *world);
 
 /* For job_run_threads(). */
 struct job *mpi_world_job(const struct mpi_world *world);

@@ -103,7 +103,16 @@ CONVENE_MPI(Grequest_start,
              MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request));
 CONVENE_MPI(Grequest_complete, (MPI_Request request));
 
-/* Statuses. Those that count elements are with the datatypes. */
+/* Statuses */
+
+#define CONVENE_MPI_GET_COUNT(Count, Displ) \
+    const MPI_Status *status, MPI_Datatype datatype, Count *count
+#define CONVENE_MPI_SET_COUNT(Count, Displ) MPI_Status *status, MPI_Datatype datatype, Count count
+CONVENE_MPI_COUNTED(Get_count, CONVENE_MPI_GET_COUNT, );
+CONVENE_MPI_COUNTED(Get_elements, CONVENE_MPI_GET_COUNT, );
+CONVENE_MPI_COUNTED(Status_set_elements, CONVENE_MPI_SET_COUNT, );
+CONVENE_MPI(Get_elements_x, (CONVENE_MPI_GET_COUNT(MPI_Count, )));
+CONVENE_MPI(Status_set_elements_x, (CONVENE_MPI_SET_COUNT(MPI_Count, )));
 
 CONVENE_MPI(Test_cancelled, (const MPI_Status *status, int *flag));
 CONVENE_MPI(Status_set_cancelled, (MPI_Status * status, int flag));

@@ -1,0 +1,94 @@
+#include "mpi/call.h"
+
+#include "mpi/binding.h"
+#include "mpi/error_codes.h"
+
+static int check_phase(struct mpi_rank *self, enum call_time time)
+{
+    enum mpi_phase phase = mpi_rank_phase(self);
+    if (self->is_forked)
+        return fail(MPI_ERR_OTHER, "this process is the child of a fork, where the other ranks do "
+                                   "not exist; it may not call MPI");
+    if (phase == MPI_PHASE_DOOMED)
+        mpi_end_job(self, MPI_ERR_PROC_ABORTED, "another rank has ended the job");
+    if (phase == MPI_PHASE_RUNNING || time == AT_ANY_TIME)
+        return MPI_SUCCESS;
+    return fail(MPI_ERR_OTHER, phase == MPI_PHASE_BEFORE_INIT ? "called before MPI_Init"
+                                                              : "called after MPI_Finalize");
+}
+
+int mpi_enter_slowly(struct call call, enum call_time time)
+{
+    struct mpi_rank *self = mpi_thread_self();
+    int error = check_phase(self, time);
+    if (error)
+        mpi_raise(self, mpi_handler_of(self, NULL), call.name, error);
+    else if (!mpi_thread.in_operator)
+        rank_enter(self->core, call);
+    return error;
+}
+
+int mpi_exit_slowly(struct mpi_rank *self, const char *function, int error)
+{
+    struct handler handler = mpi_handler_of(self, mpi_thread.blamed);
+    if (error)
+        error_codes_remember(self, function, error);
+    if (!mpi_thread.in_operator)
+        rank_exit(self->core);
+    if (error)
+        mpi_raise(self, handler, function, error);
+    return error;
+}
+
+struct handler mpi_handler_of(const struct mpi_rank *self, const struct mpi_object *object)
+{
+    /* MPI 4 moved errors that have no object from MPI_COMM_WORLD to MPI_COMM_SELF. Programs written
+     * for either rule get their handler. */
+    if (!object) {
+        bool self_handles = !is_fatal(self->comm_self.object.on_error);
+        object = self_handles ? &self->comm_self.object : &self->comm_world.object;
+    }
+    return (struct handler){object->on_error, object->handle};
+}
+
+void mpi_raise(struct mpi_rank *self, struct handler handler, const char *function, int error)
+{
+    if (is_fatal(handler.function)) {
+        const char *name = mpi_error_name(error);
+        mpi_end_job(self, name ? error : MPI_ERR_OTHER, "%s: %s [%s]", function,
+                    convene_error_message(), name ? name : "the program's own code");
+    }
+    if (handler.function != predefined_handler(MPI_ERRORS_RETURN))
+        handler.function(&handler.handle, &error);
+}
+
+void mpi_blame_departing(const struct mpi_object *object)
+{
+    static _Thread_local struct mpi_object remains;
+    remains = *object;
+    mpi_blame(&remains);
+}
+
+struct suspended_call mpi_suspend(struct mpi_rank *self)
+{
+    struct call call = mpi_thread.in_operator ? self->core->call : rank_suspend(self->core);
+    return (struct suspended_call){call, mpi_thread.blamed};
+}
+
+void mpi_resume(struct mpi_rank *self, struct suspended_call suspended)
+{
+    if (!mpi_thread.in_operator)
+        rank_resume(self->core, suspended.call);
+    mpi_blame(suspended.blamed);
+}
+
+void *mpi_handle_from_int(int number)
+{
+    if (number < FIRST_USER_HANDLE)
+        return (void *)(intptr_t)number;
+    if (mpi_enter((struct call){"MPI_*_fromint", NULL}, AT_ANY_TIME))
+        return NULL;
+    void *handle = handle_from_int(&mpi_thread.rank->handles, number);
+    mpi_exit(mpi_thread.rank, NULL, MPI_SUCCESS);
+    return handle;
+}

@@ -1,0 +1,135 @@
+/* New communicators whose ranks share no old one, or only part of one. A leader makes the team and
+ * sends the others its address, on a lane that the program's messages do not use. */
+#include "coll/collective.h"
+#include "mpi/binding.h"
+#include "mpi/comm.h"
+#include "mpi/group.h"
+#include "p2p/p2p.h"
+
+/* What a leader tells the others. */
+struct invitation {
+    struct team *team; /* NULL after an error */
+    int first;         /* the member that is rank 0 of the hearer's group */
+    int error;
+};
+
+static int tell(struct mpi_comm *comm, struct address to, struct invitation invitation)
+{
+    return from_core(
+        send_run(comm->core, view_of_bytes(&invitation, sizeof invitation), to, SEND_STANDARD));
+}
+
+static int hear(struct mpi_comm *comm, struct address from, struct invitation *invitation)
+{
+    return from_core(
+        receive_run(comm->core, view_of_bytes(invitation, sizeof *invitation), from, NULL));
+}
+
+static int accept_invitation(struct mpi_rank *self, const struct mpi_comm *parent,
+                             struct invitation invitation, int rank, MPI_Comm *newcomm)
+{
+    if (invitation.error)
+        return fail(invitation.error, "a leader could not make the communicator");
+    return mpi_comm_publish(self, parent, team_adopt(invitation.team, invitation.first + rank),
+                            newcomm, NULL);
+}
+
+MPI_FUNCTION(Comm_create_group, (MPI_Comm, comm), (MPI_Group, group), (int, tag),
+             (MPI_Comm *, newcomm))
+{
+    struct mpi_comm *parent;
+    const struct mpi_group *members;
+    TRY(mpi_intracomm_find(self, comm, &parent));
+    TRY(mpi_subgroup_find(self, parent, group, &members));
+    TRY(not_negative(MPI_ERR_TAG, tag));
+    TRY(give(newcomm, MPI_COMM_NULL));
+    if (members->rank == MPI_UNDEFINED)
+        return MPI_SUCCESS;
+
+    struct team *old = parent->core->team;
+    struct invitation invitation = {0};
+    if (members->rank == 0) {
+        invitation.team = team_create(old->job, members->size, members->ids, 0);
+        invitation.error = invitation.team ? MPI_SUCCESS : MPI_ERR_NO_MEM;
+        for (int i = 1; i < members->size; i++)
+            TRY(tell(parent,
+                     (struct address){team_index_of(old, members->ids[i]), tag, LANE_CREATE_GROUP},
+                     invitation));
+    } else {
+        TRY(hear(parent,
+                 (struct address){team_index_of(old, members->ids[0]), tag, LANE_CREATE_GROUP},
+                 &invitation));
+    }
+    return accept_invitation(self, parent, invitation, members->rank, newcomm);
+}
+
+/* A team with the members of `first` on one side and those of `second` on the other. */
+static int join_teams(struct team *first, const struct team *second, struct team **joined)
+{
+    for (int i = 0; i < second->size; i++)
+        if (team_index_of(first, second->members[i].rank->id) >= 0)
+            return fail(MPI_ERR_COMM, "rank %d of MPI_COMM_WORLD is in both groups",
+                        second->members[i].rank->id);
+    int size = first->size + second->size;
+    int *ids = malloc((size_t)size * sizeof *ids);
+    for (int i = 0; ids && i < size; i++)
+        ids[i] = (i < first->size ? first->members[i] : second->members[i - first->size]).rank->id;
+    *joined = ids ? team_create(first->job, size, ids, first->size) : NULL;
+    free(ids);
+    return *joined ? MPI_SUCCESS : fail_no_memory();
+}
+
+/* The leader with the higher id shows its team to the other, and waits while that one joins them.
+ */
+static int meet_other_leader(struct mpi_rank *self, struct team *own, MPI_Comm peer_comm,
+                             int remote_leader, int tag, struct invitation *invitation)
+{
+    struct mpi_comm *bridge;
+    TRY(mpi_comm_find(self, peer_comm, &bridge));
+    TRY(below(MPI_ERR_RANK, remote_leader, bridge->peers.count));
+    struct address other = {bridge->peers.first + remote_leader, tag, LANE_INTERCOMM};
+    int other_id = bridge->core->team->members[other.peer].rank->id;
+    if (team_index_of(own, other_id) >= 0)
+        return fail(MPI_ERR_RANK, "remote_leader (%d) is in the local group", remote_leader);
+
+    if (other_id < self->core->id) {
+        TRY(tell(bridge, other, (struct invitation){.team = own}));
+        TRY(hear(bridge, other, invitation));
+        return invitation->error
+                   ? fail(invitation->error, "the remote leader could not join the two groups")
+                   : MPI_SUCCESS;
+    }
+    struct invitation shown;
+    TRY(hear(bridge, other, &shown));
+    int error = join_teams(own, shown.team, &invitation->team);
+    TRY(tell(bridge, other, (struct invitation){invitation->team, own->size, error}));
+    return error;
+}
+
+MPI_FUNCTION(Intercomm_create, (MPI_Comm, local_comm), (int, local_leader), (MPI_Comm, peer_comm),
+             (int, remote_leader), (int, tag), (MPI_Comm *, newcomm))
+{
+    struct mpi_comm *local;
+    TRY(mpi_intracomm_find(self, local_comm, &local));
+    TRY(below(MPI_ERR_RANK, local_leader, local->size));
+    TRY(not_negative(MPI_ERR_TAG, tag));
+    TRY(give(newcomm, MPI_COMM_NULL));
+
+    struct invitation invitation = {0};
+    bool leads = local->rank == local_leader;
+    if (leads)
+        invitation.error =
+            meet_other_leader(self, local->core->team, peer_comm, remote_leader, tag, &invitation);
+    mpi_blame(&local->object);
+    /* A leader's fatal error is best reported by the leader, who knows the cause. */
+    if (invitation.error && is_fatal(local->object.on_error))
+        return invitation.error;
+
+    struct blocks buffer = {.view = view_of_bytes(&invitation, sizeof invitation)};
+    struct collective bcast;
+    bcast.call = (struct collective_call){buffer, buffer, .kind = COLL_BCAST, .root = local_leader};
+    TRY(from_core(collective_run(local->core, &bcast)));
+    if (leads && invitation.error)
+        return invitation.error;
+    return accept_invitation(self, local, invitation, local->rank, newcomm);
+}

@@ -1,0 +1,124 @@
+/* A rank's beginning and end. */
+#include "mpi/binding.h"
+#include "mpi/message/message.h"
+#include "mpi/request.h"
+
+void mpi_rank_start(struct mpi_rank *self, int thread_level)
+{
+    self->thread_level = thread_level;
+    self->main_thread = pthread_self();
+    enum mpi_phase before = MPI_PHASE_BEFORE_INIT;
+    atomic_compare_exchange_strong(&self->phase, &before, MPI_PHASE_RUNNING);
+}
+
+static int initialise(struct mpi_rank *self, int level)
+{
+    if (mpi_rank_phase(self) == MPI_PHASE_FINALIZED)
+        return fail(MPI_ERR_OTHER, "called after MPI_Finalize; MPI can be initialised only once");
+    if (mpi_rank_phase(self) != MPI_PHASE_BEFORE_INIT && !self->awaits_init)
+        return fail(MPI_ERR_OTHER, "MPI is initialised already");
+    self->awaits_init = false;
+    /* The lock comes into use while the rank is not entered. */
+    struct suspended_call suspended = mpi_suspend(self);
+    self->core->threaded = level == MPI_THREAD_MULTIPLE;
+    mpi_resume(self, suspended);
+    mpi_rank_start(self, level);
+    return MPI_SUCCESS;
+}
+
+MPI_ANYTIME_FUNCTION(Init, (int *, argc), (char ***, argv))
+{
+    return initialise(self, MPI_THREAD_SINGLE);
+}
+
+MPI_ANYTIME_FUNCTION(Init_thread, (int *, argc), (char ***, argv), (int, required),
+                     (int *, provided))
+{
+    TRY(need(provided));
+    if (required != MPI_THREAD_SINGLE && required != MPI_THREAD_FUNNELED &&
+        required != MPI_THREAD_SERIALIZED && required != MPI_THREAD_MULTIPLE)
+        return fail(MPI_ERR_ARG, "required is %d, which is no MPI_THREAD_ level", required);
+    TRY(initialise(self, required));
+    *provided = required;
+    return MPI_SUCCESS;
+}
+
+/* Departing before the sends are awaited lets two ranks whose sends nobody receives both end. */
+static void leave(struct mpi_rank *self, bool delivers_sends)
+{
+    if (self->has_left)
+        return;
+    self->has_left = true;
+    mpi_messages_drop_claimed(self);
+    mpi_requests_withdraw(self, delivers_sends);
+    list_for_each (link, &self->core->comms)
+        comm_depart(container_of(link, struct convene_comm, link));
+    mpi_requests_drain(self);
+    rank_leave(self->core);
+}
+
+MPI_NULLARY_FUNCTION(Finalize)
+{
+    int error = mpi_attributes_delete(self, &self->comm_self.object);
+    if (!error)
+        error = mpi_attributes_delete(self, &self->comm_world.object);
+    char *message = error_take();
+    leave(self, true);
+    rank_wait_for_all_to_leave(self->core);
+    self->phase = MPI_PHASE_FINALIZED;
+    return error_restore(error, message) ? error : from_core(job_finding(self->core->job));
+}
+
+void mpi_rank_abandon(struct mpi_rank *rank)
+{
+    if (rank->is_forked)
+        return;
+    rank_enter(rank->core, (struct call){"exit", NULL});
+    leave(rank, false);
+    rank_exit(rank->core);
+}
+
+int PMPI_Abort(MPI_Comm comm, int code)
+{
+    (void)comm;
+    mpi_end_job(mpi_thread_self(), code, "MPI_Abort was called with code %d", code);
+}
+MPI_TWIN(Abort);
+
+/* Any thread may ask these at any time, whatever the level, so they do not enter the rank. */
+static int reply(const char *function, int *result, int value)
+{
+    struct mpi_rank *self = mpi_thread_self();
+    if (!result) {
+        int error = fail(MPI_ERR_ARG, "the place for the answer is NULL");
+        mpi_raise(self, mpi_handler_of(self, NULL), function, error);
+        return error;
+    }
+    *result = value;
+    return MPI_SUCCESS;
+}
+
+int PMPI_Initialized(int *answer)
+{
+    return reply("MPI_Initialized", answer, mpi_thread_self()->phase != MPI_PHASE_BEFORE_INIT);
+}
+MPI_TWIN(Initialized);
+
+int PMPI_Finalized(int *answer)
+{
+    return reply("MPI_Finalized", answer, mpi_thread_self()->phase == MPI_PHASE_FINALIZED);
+}
+MPI_TWIN(Finalized);
+
+int PMPI_Query_thread(int *provided)
+{
+    return reply("MPI_Query_thread", provided, mpi_thread_self()->thread_level);
+}
+MPI_TWIN(Query_thread);
+
+int PMPI_Is_thread_main(int *answer)
+{
+    return reply("MPI_Is_thread_main", answer,
+                 pthread_equal(pthread_self(), mpi_thread_self()->main_thread) != 0);
+}
+MPI_TWIN(Is_thread_main);

@@ -1,0 +1,299 @@
+/* Waiting for, testing and peeking at one request, or any, all or some of several. */
+#include "mpi/binding.h"
+#include "mpi/error_codes.h"
+#include "mpi/request.h"
+#include "mpi/status.h"
+
+enum manner {
+    WAIT,
+    TEST,
+    PEEK /* a test that leaves the request as it is */
+};
+
+struct request_set {
+    struct mpi_rank *self;
+    int count;
+    MPI_Request *handles;
+    enum manner manner;
+};
+
+static void empty_status(MPI_Status *status)
+{
+    status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
+    if (status != MPI_STATUS_IGNORE)
+        status->MPI_ERROR = MPI_SUCCESS;
+}
+
+/* Gives the outcome of a request that is done and, unless peeking, completes it. */
+static ALWAYS_INLINE int conclude(struct mpi_rank *self, struct mpi_request *request,
+                                  MPI_Request *handle, enum manner manner, MPI_Status *status)
+{
+    int error = request->kind->outcome(self, request, status);
+    if (unlikely(error) && request->comm != &self->comm_self)
+        mpi_blame_departing(&request->comm->object);
+    if (manner == PEEK)
+        return error;
+    if (request->is_persistent) {
+        request->operation = NULL;
+        return error;
+    }
+    MPI_Request completed = *handle;
+    *handle = MPI_REQUEST_NULL;
+    if (unlikely(request->kind->is_generalized)) {
+        int freeing = generalized_free(self, request);
+        return freeing ? freeing : error;
+    }
+    handle_destroy(&self->handles, completed);
+    mpi_request_recycle(self, request);
+    return error;
+}
+
+/* One request. `*done` is set even if it failed. */
+static ALWAYS_INLINE int complete_one(struct mpi_rank *self, MPI_Request *request,
+                                      enum manner manner, int *done, MPI_Status *status)
+{
+    struct mpi_request *found = NULL;
+    TRY(need(request));
+    if (*request != MPI_REQUEST_NULL)
+        TRY(mpi_request_find(self, *request, &found));
+    *done = true;
+    if (!found || !found->operation) {
+        empty_status(status);
+        return MPI_SUCCESS;
+    }
+    if (!found->operation->done && manner == WAIT) {
+        operation_wait(found->operation);
+    } else if (!found->operation->done) {
+        rank_progress(self->core);
+        if (!(*done = operation_test(found->operation))) {
+            rank_polled_in_vain(self->core);
+            return MPI_SUCCESS;
+        }
+    }
+    return conclude(self, found, request, manner, status);
+}
+
+MPI_FUNCTION(Wait, (MPI_Request *, request), (MPI_Status *, status))
+{
+    return complete_one(self, request, WAIT, &(int){0}, status);
+}
+
+MPI_FUNCTION(Test, (MPI_Request *, request), (int *, answer), (MPI_Status *, status))
+{
+    TRY(need(answer));
+    return complete_one(self, request, TEST, answer, status);
+}
+
+MPI_FUNCTION(Request_get_status, (MPI_Request, request), (int *, answer), (MPI_Status *, status))
+{
+    TRY(need(answer));
+    return complete_one(self, &request, PEEK, answer, status);
+}
+
+/* Sets of requests */
+
+/* NULL for one that is null or inactive. */
+static struct operation *operation_at(void *subject, size_t index)
+{
+    const struct request_set *set = subject;
+    const struct mpi_request *request =
+        handle_object(&set->self->handles, &mpi_request_kind, set->handles[index]);
+    return request ? request->operation : NULL;
+}
+
+static int check_set(const struct request_set *set, bool *has_active)
+{
+    int count = set->count;
+    const MPI_Request *requests = set->handles;
+    TRY(not_negative(MPI_ERR_COUNT, count));
+    TRY(need_array(requests, count));
+    *has_active = false;
+    for (int i = 0; i < count; i++) {
+        struct mpi_request *request;
+        if (requests[i] == MPI_REQUEST_NULL)
+            continue;
+        if (mpi_request_find(set->self, requests[i], &request))
+            return fail(MPI_ERR_REQUEST, "at index %d, %s", i, convene_error_message());
+        *has_active |= request->operation != NULL;
+    }
+    return MPI_SUCCESS;
+}
+
+/* The index of a request that is done, or MPI_UNDEFINED. At least one is active. */
+static int find_done(struct request_set *set)
+{
+    struct rank *core = set->self->core;
+    if (set->manner == WAIT)
+        return (int)operation_wait_any(core, (size_t)set->count, operation_at, set);
+    rank_progress(core);
+    for (int i = 0; i < set->count; i++) {
+        struct operation *operation = operation_at(set, (size_t)i);
+        if (operation && operation_test(operation))
+            return i;
+    }
+    rank_polled_in_vain(core);
+    return MPI_UNDEFINED;
+}
+
+static int complete_any(struct request_set set, int *index, int *answer, MPI_Status *status)
+{
+    bool has_active;
+    TRY(check_set(&set, &has_active));
+    TRY(need(answer));
+    TRY(give(index, has_active ? find_done(&set) : MPI_UNDEFINED));
+    *answer = !has_active;
+    if (!has_active)
+        empty_status(status);
+    if (*index == MPI_UNDEFINED)
+        return MPI_SUCCESS;
+    return complete_one(set.self, &set.handles[*index], set.manner, answer, status);
+}
+
+/* The statuses of several requests. Their MPI_ERROR is set only if one of them fails. */
+struct report {
+    MPI_Status *statuses;
+    int count;
+    int first_error;
+    char *message;
+};
+
+static MPI_Status *next_status(const struct report *report)
+{
+    return report->statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE
+                                                   : &report->statuses[report->count];
+}
+
+static COLD void report_error(struct mpi_rank *self, struct report *report, int index, int error)
+{
+    if (error)
+        error_codes_remember(self, self->core->call.name, error);
+    if (!report->first_error) {
+        const char *name = mpi_error_name(error);
+        report->first_error = fail(error, "request %d failed with %s: %s", index,
+                                   name ? name : "the program's own code", convene_error_message());
+        report->message = error_take();
+        for (int i = 0; report->statuses && i < report->count; i++)
+            report->statuses[i].MPI_ERROR = MPI_SUCCESS;
+    }
+    if (report->statuses)
+        next_status(report)->MPI_ERROR = error;
+}
+
+static ALWAYS_INLINE void report_on(const struct request_set *set, int index, struct report *report)
+{
+    int error =
+        complete_one(set->self, &set->handles[index], set->manner, &(int){0}, next_status(report));
+    if (unlikely(error || report->first_error))
+        report_error(set->self, report, index, error);
+    report->count++;
+}
+
+static int report_result(const struct report *report)
+{
+    return likely(!report->first_error) ? MPI_SUCCESS
+                                        : error_restore(MPI_ERR_IN_STATUS, report->message);
+}
+
+static bool all_are_done(struct request_set *set)
+{
+    rank_progress(set->self->core);
+    for (int i = 0; i < set->count; i++) {
+        struct operation *operation = operation_at(set, (size_t)i);
+        if (operation && !operation_test(operation)) {
+            rank_polled_in_vain(set->self->core);
+            return false;
+        }
+    }
+    return true;
+}
+
+static ALWAYS_INLINE int complete_all(struct request_set set, int *answer, MPI_Status *statuses)
+{
+    TRY(check_set(&set, &(bool){0}));
+    TRY(give(answer, set.manner == WAIT || all_are_done(&set)));
+    struct report report = {.statuses = statuses};
+    for (int i = 0; *answer && i < set.count; i++) {
+        report_on(&set, i, &report);
+        /* The job is about to end, and the other requests may never complete. */
+        if (unlikely(report.first_error) &&
+            is_fatal(mpi_handler_of(set.self, mpi_thread.blamed).function))
+            break;
+    }
+    return report_result(&report);
+}
+
+static int complete_some(struct request_set set, int *outcount, int *indices, MPI_Status *statuses)
+{
+    bool has_active;
+    TRY(check_set(&set, &has_active));
+    TRY(give(outcount, MPI_UNDEFINED));
+    if (!has_active)
+        return MPI_SUCCESS;
+    TRY(need(indices));
+    struct report report = {.statuses = statuses};
+    for (int i = find_done(&set); i != MPI_UNDEFINED && i < set.count; i++) {
+        struct operation *operation = operation_at(&set, (size_t)i);
+        if (operation && operation_test(operation)) {
+            indices[report.count] = i;
+            report_on(&set, i, &report);
+        }
+    }
+    *outcount = report.count;
+    return report_result(&report);
+}
+
+#define SET(manner) ((struct request_set){self, count, (MPI_Request *)requests, manner})
+
+MPI_FUNCTION(Waitany, (int, count), (MPI_Request *, requests), (int *, index),
+             (MPI_Status *, status))
+{
+    return complete_any(SET(WAIT), index, &(int){0}, status);
+}
+
+MPI_FUNCTION(Testany, (int, count), (MPI_Request *, requests), (int *, index), (int *, answer),
+             (MPI_Status *, status))
+{
+    return complete_any(SET(TEST), index, answer, status);
+}
+
+MPI_FUNCTION(Request_get_status_any, (int, count), (const MPI_Request *, requests), (int *, index),
+             (int *, answer), (MPI_Status *, status))
+{
+    return complete_any(SET(PEEK), index, answer, status);
+}
+
+MPI_FUNCTION(Waitall, (int, count), (MPI_Request *, requests), (MPI_Status *, statuses))
+{
+    int answer;
+    return complete_all(SET(WAIT), &answer, statuses);
+}
+
+MPI_FUNCTION(Testall, (int, count), (MPI_Request *, requests), (int *, answer),
+             (MPI_Status *, statuses))
+{
+    return complete_all(SET(TEST), answer, statuses);
+}
+
+MPI_FUNCTION(Request_get_status_all, (int, count), (const MPI_Request *, requests), (int *, answer),
+             (MPI_Status *, statuses))
+{
+    return complete_all(SET(PEEK), answer, statuses);
+}
+
+MPI_FUNCTION(Waitsome, (int, count), (MPI_Request *, requests), (int *, outcount), (int *, indices),
+             (MPI_Status *, statuses))
+{
+    return complete_some(SET(WAIT), outcount, indices, statuses);
+}
+
+MPI_FUNCTION(Testsome, (int, count), (MPI_Request *, requests), (int *, outcount), (int *, indices),
+             (MPI_Status *, statuses))
+{
+    return complete_some(SET(TEST), outcount, indices, statuses);
+}
+
+MPI_FUNCTION(Request_get_status_some, (int, count), (const MPI_Request *, requests),
+             (int *, outcount), (int *, indices), (MPI_Status *, statuses))
+{
+    return complete_some(SET(PEEK), outcount, indices, statuses);
+}

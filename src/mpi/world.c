@@ -1,0 +1,195 @@
+#include "mpi/world.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "mpi/comm.h"
+#include "mpi/error_codes.h"
+#include "mpi/message/send_buffer.h"
+#include "mpi/request.h"
+
+struct mpi_world {
+    struct job *job;
+    mpi_end_hook *end;
+    void *context;
+    int ranks_made;
+    struct mpi_rank ranks[];
+};
+
+static struct mpi_rank stand_in;
+_Thread_local struct mpi_thread mpi_thread = {.rank = &stand_in};
+
+/* The rank of every thread that is not bound, once one has needed it. */
+static struct mpi_rank *_Atomic lone_rank;
+
+static _Noreturn void end_process(void *context, int status, const char *report)
+{
+    (void)context;
+    fflush(NULL);
+    fputs(report, stderr);
+    _exit(status);
+}
+
+void mpi_end_job(struct mpi_rank *self, int status, const char *format, ...)
+{
+    char *sentence, *report;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&sentence, format, arguments);
+    va_end(arguments);
+    if (length >= 0) {
+        length = asprintf(&report, "convene: rank %d: %s\n", mpi_rank_id(self), sentence);
+        free(sentence);
+    }
+    /* As the thread's message it is freed with the thread, although the hook does not return. */
+    error_restore(CONVENE_ERR_NO_MEMORY, length >= 0 ? report : NULL);
+    if (self->is_forked) { /* stdio holds the parent's output, which is not this process's to flush
+                            */
+        dprintf(STDERR_FILENO, "%s", convene_error_message());
+        _exit(status);
+    }
+    self->world->end(self->world->context, status, convene_error_message());
+    abort();
+}
+
+/* Only the forking thread lives on. A rank that is alone and has not begun loses nothing by it. */
+static void mark_forked(void)
+{
+    struct mpi_rank *self = mpi_thread_rank() ? mpi_thread_rank() : lone_rank;
+    if (!self || (self->comm_world.size == 1 && self->phase == MPI_PHASE_BEFORE_INIT))
+        return;
+    self->is_forked = true;
+    self->phase = MPI_PHASE_FINALIZED;
+}
+
+static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, mark_forked);
+}
+
+static void make_predefined(struct mpi_comm *comm, MPI_Comm handle, struct team *team, int index)
+{
+    mpi_object_init(&comm->object, &mpi_comm_kind, handle);
+    mpi_comm_attach(comm, team_adopt(team, index));
+    comm->references = 1;
+}
+
+static bool make_rank(struct mpi_world *world, int id)
+{
+    struct team *alone = team_create(world->job, 1, &id, 0);
+    if (!alone)
+        return false;
+    struct mpi_rank *self = &world->ranks[id];
+    self->world = world;
+    self->core = &world->job->ranks[id];
+    self->handles.first_use = (uint32_t)id * UINT32_C(0x9e3779b9); /* spreads the ranks evenly */
+    list_init(&self->orphans);
+
+    make_predefined(&self->comm_world, MPI_COMM_WORLD, world->job->world, id);
+    make_predefined(&self->comm_self, MPI_COMM_SELF, alone, 0);
+    return true;
+}
+
+static void free_rank(struct mpi_rank *self)
+{
+    rank_types_free(self);
+    handle_table_discard(&self->handles, self);
+    mpi_requests_free_spares(self);
+    send_buffer_free(self->send_buffer);
+    error_codes_free(self->error_codes);
+    mpi_info_clear(&self->environment);
+    rank_free_comms(self->core);
+}
+
+int mpi_world_create(int ranks, mpi_end_hook *end, void *context, struct mpi_world **world)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_for_forks);
+
+    struct job *job;
+    TRY(job_create((struct job_settings){.ranks = ranks, .early_leave = true}, &job));
+    struct mpi_world *made =
+        allocate_zeroed_lines(sizeof *made + (size_t)ranks * sizeof *made->ranks);
+    if (made) {
+        *made = (struct mpi_world){job, end ? end : end_process, context, 0};
+        while (made->ranks_made < ranks && make_rank(made, made->ranks_made))
+            made->ranks_made++;
+        if (made->ranks_made == ranks) {
+            *world = made;
+            return CONVENE_OK;
+        }
+        mpi_world_free(made);
+    } else {
+        job_release(job);
+    }
+    return fail(CONVENE_ERR_NO_MEMORY, "no memory for %d ranks", ranks);
+}
+
+void mpi_world_free(struct mpi_world *world)
+{
+    for (int id = 0; id < world->ranks_made; id++) {
+        struct mpi_rank *self = &world->ranks[id];
+        mpi_comm_destroy(self, &self->comm_world);
+        mpi_comm_destroy(self, &self->comm_self);
+        free_rank(self);
+    }
+    job_release(world->job);
+    free(world);
+}
+
+void mpi_world_doom(struct mpi_world *world)
+{
+    for (int id = 0; id < world->ranks_made; id++) {
+        enum mpi_phase running = MPI_PHASE_RUNNING;
+        atomic_compare_exchange_strong(&world->ranks[id].phase, &running, MPI_PHASE_DOOMED);
+    }
+}
+
+struct job *mpi_world_job(const struct mpi_world *world)
+{
+    return world->job;
+}
+
+struct mpi_rank *mpi_world_rank(struct mpi_world *world, int id)
+{
+    return &world->ranks[id];
+}
+
+void mpi_thread_bind(struct mpi_rank *rank)
+{
+    mpi_thread.rank = rank ? rank : &stand_in;
+}
+
+struct mpi_rank *mpi_thread_rank(void)
+{
+    return mpi_thread.rank == &stand_in ? NULL : mpi_thread.rank;
+}
+
+static void make_lone_rank(void)
+{
+    struct mpi_world *world;
+    if (mpi_world_create(1, NULL, NULL, &world))
+        end_process(NULL, MPI_ERR_NO_MEM, "convene: no memory to start MPI\n");
+    lone_rank = world->ranks;
+}
+
+struct mpi_rank *mpi_thread_self(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!mpi_thread_rank()) {
+        pthread_once(&once, make_lone_rank);
+        mpi_thread_bind(lone_rank);
+    }
+    return mpi_thread.rank;
+}
+
+int mpi_rank_id(const struct mpi_rank *rank)
+{
+    return rank->core->id;
+}
+
+enum mpi_phase mpi_rank_phase(const struct mpi_rank *rank)
+{
+    return rank->phase;
+}
