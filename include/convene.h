@@ -114,6 +114,14 @@ int convene_combine(void *left, const void *right, size_t count, convene_type ty
  * Each has a variable in the environment (CONVENE_STRICT for `strict`) and a flag of convene-run.
  * Zero is the default for all. */
 
+/* A network, in any one unit of time. */
+typedef struct convene_logp {
+    double latency;  /* L: from the end of a send to the message's arrival */
+    double overhead; /* o: how long a rank is busy sending a message, and receiving one */
+    double gap;      /* g: the least time between the starts of a rank's sends, or its receives */
+    double per_byte; /* G: what each byte of a message adds to its latency and its gap */
+} convene_logp;
+
 typedef struct convene_options {
     /* Shows what only works by luck: sends wait for their receives, and misused buffers and leaks
      * are errors. */
@@ -124,6 +132,12 @@ typedef struct convene_options {
     uint64_t seed;
     /* Runs the job with this many seeds, counting from `seed` or else 1, until one fails. */
     uint64_t explore;
+    /* Algorithms for blocking collectives, as in "allreduce=ring,bcast=kary:3". Setting it from
+     * text adds to the list, where the last choice counts. See <convene/algorithm.h>. */
+    char algorithm[512];
+    /* Runs on a virtual clock, and implies `seeded`. As text: "L,o,g" or "L,o,g,G". See
+     * <convene/logp.h>. */
+    convene_logp logp;
 } convene_options;
 
 /* Sets every option from the environment, or to its default. */
@@ -266,6 +280,11 @@ int convene_send(convene_comm *comm, const void *buffer, size_t count, convene_t
                  int tag);
 int convene_recv(convene_comm *comm, void *buffer, size_t count, convene_type type, int from,
                  int tag, convene_status *status);
+
+/* A send that copies the message, however long, and so never waits for its receive. If the receiver
+ * has gone, the message vanishes. */
+int convene_bsend(convene_comm *comm, const void *buffer, size_t count, convene_type type, int to,
+                  int tag);
 
 /* A send and a receive at once, so that ranks in a ring do not wait for each other. */
 int convene_sendrecv(convene_comm *comm, const void *send, size_t send_count, int to, void *recv,

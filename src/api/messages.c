@@ -9,9 +9,9 @@ struct end {
     int peer, tag;
 };
 
-static struct address address_of(struct end end)
+static struct address address_of(const convene_comm *comm, struct end end)
 {
-    return (struct address){.peer = end.peer, .tag = end.tag};
+    return (struct address){end.peer, end.tag, comm->lane};
 }
 
 static int check_tag(int tag)
@@ -49,16 +49,26 @@ static ALWAYS_INLINE int check_receive(const convene_comm *comm, struct end end,
     return find_view(end, sized, buffer);
 }
 
-int convene_send(convene_comm *comm, const void *buffer, size_t count, convene_type type, int to,
-                 int tag)
+static ALWAYS_INLINE int send_in(struct call call, convene_comm *comm, struct end end,
+                                 enum send_mode mode)
 {
-    TRY(api_enter(comm, THIS_CALL));
-    struct end end = {buffer, count, type, to, tag};
+    TRY(api_enter(comm, call));
     struct layout sized;
     struct view data;
     int error = check_send(comm, end, &sized, &data);
-    return api_exit(comm->rank,
-                    error ? error : send_run(comm, data, address_of(end), SEND_STANDARD));
+    return api_exit(comm->rank, error ? error : send_run(comm, data, address_of(comm, end), mode));
+}
+
+int convene_send(convene_comm *comm, const void *buffer, size_t count, convene_type type, int to,
+                 int tag)
+{
+    return send_in(THIS_CALL, comm, (struct end){buffer, count, type, to, tag}, SEND_STANDARD);
+}
+
+int convene_bsend(convene_comm *comm, const void *buffer, size_t count, convene_type type, int to,
+                  int tag)
+{
+    return send_in(THIS_CALL, comm, (struct end){buffer, count, type, to, tag}, SEND_BUFFERED);
 }
 
 int convene_recv(convene_comm *comm, void *buffer, size_t count, convene_type type, int from,
@@ -71,7 +81,7 @@ int convene_recv(convene_comm *comm, void *buffer, size_t count, convene_type ty
     int error = check_receive(comm, end, &sized, &view);
     if (!error) {
         struct arrival arrival;
-        error = receive_run(comm, view, address_of(end), &arrival);
+        error = receive_run(comm, view, address_of(comm, end), &arrival);
         status_set(status, &arrival, false);
     }
     return api_exit(comm->rank, error);
@@ -86,8 +96,8 @@ static int sendrecv(convene_comm *comm, struct end out, struct end in, convene_s
     TRY(check_apart(data, buffer));
 
     struct receive receive;
-    receive_start(comm, &receive, buffer, address_of(in));
-    int send_error = send_run(comm, data, address_of(out), SEND_STANDARD);
+    receive_start(comm, &receive, buffer, address_of(comm, in));
+    int send_error = send_run(comm, data, address_of(comm, out), SEND_STANDARD);
     char *send_message = send_error ? error_take() : NULL;
     if (send_error)
         operation_cancel(&receive.operation);
@@ -118,11 +128,11 @@ static int start(convene_comm *comm, struct end end, bool is_send, convene_reque
         request_free(comm, handle);
     } else if (is_send) {
         request->operation = &request->send.operation;
-        send_start(comm, &request->send, view, address_of(end), SEND_STANDARD);
+        send_start(comm, &request->send, view, address_of(comm, end), SEND_STANDARD);
     } else {
         request->operation = &request->receive.operation;
         request->arrival = &request->receive.arrival;
-        receive_start(comm, &request->receive, view, address_of(end));
+        receive_start(comm, &request->receive, view, address_of(comm, end));
     }
     return error;
 }
@@ -164,12 +174,13 @@ static int probe(convene_comm *comm, struct address from, bool *found, convene_s
 int convene_probe(convene_comm *comm, int from, int tag, convene_status *status)
 {
     TRY(api_enter(comm, THIS_CALL));
-    return api_exit(comm->rank, probe(comm, (struct address){from, tag, 0}, NULL, status));
+    return api_exit(comm->rank, probe(comm, (struct address){from, tag, comm->lane}, NULL, status));
 }
 
 int convene_iprobe(convene_comm *comm, int from, int tag, bool *found, convene_status *status)
 {
     TRY(named(__func__, check_pointer(found, "`found`")));
     TRY(api_enter(comm, THIS_CALL));
-    return api_exit(comm->rank, probe(comm, (struct address){from, tag, 0}, found, status));
+    return api_exit(comm->rank,
+                    probe(comm, (struct address){from, tag, comm->lane}, found, status));
 }

@@ -42,6 +42,8 @@ static const char *difference(const struct signature *a, const struct signature 
         return "whether there is an initial value";
     if ((a->traits ^ b->traits) & TRAIT_IN_PLACE)
         return "whether the call is in place";
+    if ((a->traits ^ b->traits) & TRAIT_SUBSTITUTED)
+        return "whether the call blocks, which they must not when it has a chosen algorithm";
     return a->traits != b->traits ? "the type" : NULL;
 }
 

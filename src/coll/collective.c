@@ -3,6 +3,7 @@
 
 #include "coll/engine.h"
 #include "coll/round.h"
+#include "coll/substitute.h"
 
 /* A barrier moves nothing. In the name of another call, it has ranks agree on that call's shape. */
 static int plan_barrier(struct collective *collective)
@@ -63,13 +64,30 @@ static ALWAYS_INLINE void begin(struct convene_comm *comm, struct collective *co
         find_ring(comm);
 }
 
-int collective_run(struct convene_comm *comm, struct collective *collective)
+static const struct operation_kind blocking = {.step = round_step};
+
+static ALWAYS_INLINE int run_to_end(struct collective *collective)
 {
-    static const struct operation_kind blocking = {.step = round_step};
-    begin(comm, collective, &blocking);
     round_step(&collective->operation);
     operation_wait(&collective->operation);
     return operation_result(&collective->operation);
+}
+
+int collective_run_on_engine(struct convene_comm *comm, struct collective *collective)
+{
+    begin(comm, collective, &blocking);
+    return run_to_end(collective);
+}
+
+int collective_agree(struct convene_comm *comm, struct collective *collective)
+{
+    begin(comm, collective, &blocking);
+    collective->signature.traits |= TRAIT_SUBSTITUTED;
+    collective->engine = &barrier_engine;
+    collective->is_staged = collective->needs_all = true;
+    collective->staged_bytes = collective->work_bytes = 0;
+    collective->sources = collective->unheard = (struct range){0, comm->size};
+    return run_to_end(collective);
 }
 
 /* Says whether it got anywhere. */

@@ -95,8 +95,16 @@ struct collective {
     struct list link; /* in comm->pending */
 };
 
+/* The two ways of collective_run(). */
+int collective_run_on_engine(struct convene_comm *comm, struct collective *collective);
+COLD int substitute_run(struct convene_comm *comm, struct collective *collective);
+
 /* Runs `collective->call` to its end, and returns its error. */
-int collective_run(struct convene_comm *comm, struct collective *collective);
+static inline int collective_run(struct convene_comm *comm, struct collective *collective)
+{
+    return unlikely(comm->rank->job->substitutes) ? substitute_run(comm, collective)
+                                                  : collective_run_on_engine(comm, collective);
+}
 
 /* Starts `collective->call` without waiting; complete `collective->operation`. */
 void collective_start(struct convene_comm *comm, struct collective *collective);

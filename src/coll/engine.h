@@ -18,7 +18,8 @@ enum {
     TRAIT_IRREGULAR = 1 << 1, /* the signature is not the whole story, so the engine checks */
     TRAIT_IN_PLACE = 1 << 2,  /* only where all ranks must agree on it */
     TRAIT_INITIAL = 1 << 3,
-    TRAIT_GAPS = 1 << 4, /* a reduction of elements that are not dense */
+    TRAIT_GAPS = 1 << 4,        /* a reduction of elements that are not dense */
+    TRAIT_SUBSTITUTED = 1 << 5, /* an algorithm will move the data; see substitute.h */
 };
 
 /* A round stages at most this much, even if the team has room for more. */

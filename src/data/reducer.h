@@ -11,6 +11,7 @@ struct reducer {
     void (*update)(void *target, const void *other, size_t count, void *context);
     void *context;
     uint32_t identity;    /* what ranks compare: the builtin_operator, or OPERATOR_END and above */
+    bool commutes;        /* a user's operator that was declared commutative */
     bool target_is_right; /* MPI's functions overwrite their right operand, native ones the left */
 };
 

@@ -2,8 +2,10 @@
 #include "job/job.h"
 
 #include "coll/agreement.h"
+#include "coll/substitute.h"
 #include "job/options.h"
 #include "os/cpus.h"
+#include "p2p/logp.h"
 #include "p2p/mailbox.h"
 #include "p2p/p2p.h"
 #include "team/instrument.h"
@@ -47,6 +49,12 @@ static void init_rank(struct job *job, int id)
     mailbox_open(rank);
 }
 
+static int apply_options(struct job *job)
+{
+    int error = logp_attach(job);
+    return error ? error : substitutes_choose(job);
+}
+
 int job_create(struct job_settings settings, struct job **created)
 {
     if (settings.ranks < 1 || settings.ranks > CONVENE_MAX_RANKS)
@@ -75,9 +83,11 @@ int job_create(struct job_settings settings, struct job **created)
         init_rank(job, id);
 
     job->world = team_create(job, job->size, NULL, 0);
-    if (!job->world) {
+    error = job->world ? apply_options(job)
+                       : fail(CONVENE_ERR_NO_MEMORY, "no memory for %d ranks", settings.ranks);
+    if (error) {
         job_release(job);
-        return fail(CONVENE_ERR_NO_MEMORY, "no memory for %d ranks", settings.ranks);
+        return error;
     }
     team_retain(job->world);
     *created = job;
@@ -101,6 +111,7 @@ void job_release(struct job *job)
     }
     if (job->world) /* whether or not every rank came to adopt it */
         team_discard(job->world);
+    free(job->substitutes);
     free(job->finding_message);
     free(job);
 }

@@ -3,9 +3,11 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "os/error.h"
+#include "p2p/logp.h"
 
 /* Blanks around a value, such as the CR of a file of variables, are not part of it. */
 static const char blanks[] = " \t\r\n";
@@ -51,6 +53,30 @@ static bool read_explore(const char *text, convene_options *options)
     return read_number(text, &options->explore);
 }
 
+/* The names are looked up when a job starts, by which time a user's own may be registered. */
+static bool read_algorithm(const char *text, convene_options *options)
+{
+    size_t used = strnlen(options->algorithm, sizeof options->algorithm);
+    size_t room = sizeof options->algorithm - used;
+    return (size_t)snprintf(options->algorithm + used, room, "%s%s", used ? "," : "", text) < room;
+}
+
+static bool read_logp(const char *text, convene_options *options)
+{
+    double costs[4] = {0};
+    size_t count = 0;
+    char *end;
+    do {
+        costs[count++] = strtod(text, &end);
+        if (end == text)
+            return false;
+        text = end + strspn(end, blanks);
+    } while (count < array_length(costs) && *text == ',' && *++text);
+    options->seeded = true;
+    options->logp = (convene_logp){costs[0], costs[1], costs[2], costs[3]};
+    return count >= 3 && is_blank(end) && logp_check(&options->logp) == CONVENE_OK;
+}
+
 static const struct option {
     const char *name, *variable;
     bool (*read)(const char *text, convene_options *options);
@@ -59,6 +85,10 @@ static const struct option {
     {"strict", "CONVENE_STRICT", read_strict, "1 or 0"},
     {"seed", "CONVENE_SEED", read_seed, "a whole number from 0 to 2^64 - 1"},
     {"explore", "CONVENE_EXPLORE", read_explore, "how many schedules to try"},
+    {"algorithm", "CONVENE_ALGORITHM", read_algorithm,
+     "a list of COLLECTIVE=NAME, under 512 characters in all"},
+    {"logp", "CONVENE_LOGP", read_logp,
+     "L,o,g or L,o,g,G: numbers that are not negative, with L or o above 0"},
 };
 
 /* A bad value changes nothing. `source` is what the user calls the option. */
@@ -102,6 +132,6 @@ int options_resolve(const convene_options *given, convene_options *options)
     if (!given)
         return convene_options_init(options);
     *options = *given;
-    options->seeded |= options->seed != 0;
+    options->seeded |= options->seed != 0 || logp_is_set(&options->logp);
     return CONVENE_OK;
 }

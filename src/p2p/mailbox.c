@@ -118,7 +118,8 @@ static bool inbox_is_drained(const struct mailbox *mailbox)
 
 bool mailbox_is_drained(const struct mailbox *mailbox)
 {
-    return inbox_is_drained(mailbox) && !flag_read(&mailbox->has_overflow);
+    return inbox_is_drained(mailbox) && !flag_read(&mailbox->has_overflow) &&
+           mailbox->in_flight == 0;
 }
 
 void mailbox_take_overflow(struct mailbox *mailbox, struct list *into)

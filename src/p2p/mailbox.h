@@ -50,6 +50,7 @@ struct mailbox {
     /* The reader's own. */
     _Alignas(CACHE_LINE) struct task task;
     uint64_t head;
+    size_t in_flight;  /* messages that a virtual clock still holds back */
     bool lost_message; /* for want of memory; every receive fails from then on */
     struct match_queue receives, messages;
     struct list claimed; /* messages hidden from matching */

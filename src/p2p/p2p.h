@@ -23,6 +23,7 @@ struct arrival {
 
 enum send_mode {
     SEND_STANDARD,   /* buffered if it is small, or goes to the sender itself */
+    SEND_BUFFERED,   /* always buffered */
     SEND_SYNCHRONOUS /* completes only once it is matched */
 };
 

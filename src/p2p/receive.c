@@ -2,6 +2,7 @@
  */
 #include "p2p/mailbox.h"
 #include "p2p/p2p.h"
+#include "team/instrument.h"
 
 static struct match_key pattern_of(const struct convene_comm *comm, struct address from)
 {
@@ -26,9 +27,18 @@ static COLD int fail_to_fit(const struct receive *receive, struct envelope envel
                 signature_name(view_signature(receive->buffer, envelope.bytes)));
 }
 
+static COLD void tell_instruments(const struct convene_comm *comm, struct envelope envelope)
+{
+    struct message_note note = {comm->team->members[envelope.key.source].rank, comm->rank,
+                                envelope.key.context, envelope.key.tag, envelope.bytes};
+    instruments_call(comm->rank->job, message_matched, &note);
+}
+
 /* Records the message in its receive, with any error. Returns how many bytes to copy. */
 static ALWAYS_INLINE size_t admit(struct receive *receive, struct envelope envelope)
 {
+    if (unlikely(receive->operation.comm->rank->instrumented))
+        tell_instruments(receive->operation.comm, envelope);
     receive->arrival = (struct arrival){envelope.key.source, envelope.key.tag, envelope.bytes};
     size_t room = view_bytes(receive->buffer);
     if (likely(

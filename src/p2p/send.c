@@ -1,5 +1,7 @@
+#include "p2p/logp.h"
 #include "p2p/mailbox.h"
 #include "p2p/p2p.h"
+#include "team/instrument.h"
 
 static struct rank *receiver_of(const struct operation *operation)
 {
@@ -68,6 +70,46 @@ static bool send_from_heap(struct send *send, struct envelope envelope, struct v
     return send->transfer != NULL;
 }
 
+/* The LogP model has no handshake, so only a synchronous send waits. False without memory. */
+static bool send_by_clock(struct send *send, struct envelope envelope, struct view data,
+                          bool is_buffered)
+{
+    struct rank *sender = send->operation.comm->rank, *receiver = receiver_of(&send->operation);
+    send->has_helped = false;
+    struct message *message = NULL;
+    if (is_buffered)
+        message = message_copy(envelope, data);
+    else if ((send->transfer = transfer_create(envelope, data, sender, receiver)))
+        message = &send->transfer->message;
+    bool is_sent = message && logp_send(sender, receiver, message);
+    if (is_sent && is_buffered)
+        operation_finish(&send->operation, CONVENE_OK);
+    if (!is_sent && send->transfer)
+        transfer_release(send->transfer);
+    return is_sent;
+}
+
+static COLD void fail_to_send(struct send *send, size_t bytes)
+{
+    operation_finish(&send->operation,
+                     fail(CONVENE_ERR_NO_MEMORY, "no memory to send %zu bytes", bytes));
+}
+
+/* Tells the instruments. Says whether a virtual clock has taken the send over. */
+static COLD bool send_by_detour(struct send *send, struct envelope envelope, struct view data,
+                                enum send_mode mode)
+{
+    struct rank *sender = send->operation.comm->rank;
+    struct message_note note = {sender, receiver_of(&send->operation), envelope.key.context,
+                                envelope.key.tag, envelope.bytes};
+    instruments_call(sender->job, message_sent, &note, &data);
+    if (!sender->job->clock)
+        return false;
+    if (!send_by_clock(send, envelope, data, mode != SEND_SYNCHRONOUS))
+        fail_to_send(send, envelope.bytes);
+    return true;
+}
+
 /* For a rank's message to itself: whether a posted receive can get this one and no other. */
 static bool is_sure_of_a_receive(struct mailbox *mailbox, struct match_key envelope)
 {
@@ -85,16 +127,18 @@ void send_start(struct convene_comm *comm, struct send *send, struct view data, 
     struct envelope envelope = {{comm->team->context + (unsigned)to.lane, comm->index, to.tag},
                                 bytes,
                                 view_signature(data, bytes)};
+    if (unlikely(comm->rank->instrumented) && send_by_detour(send, envelope, data, mode))
+        return;
 
-    bool is_small = mode == SEND_STANDARD && bytes <= CONVENE_BUFFERED_BYTES;
+    bool is_small = mode != SEND_SYNCHRONOUS && bytes <= CONVENE_BUFFERED_BYTES;
     /* A rank could never get to the receive if its send to itself waited. */
-    bool is_buffered = is_small || (mode == SEND_STANDARD && receiver == comm->rank &&
-                                    !is_sure_of_a_receive(receiver->mailbox, envelope.key));
+    bool is_buffered = is_small || mode == SEND_BUFFERED ||
+                       (mode == SEND_STANDARD && receiver == comm->rank &&
+                        !is_sure_of_a_receive(receiver->mailbox, envelope.key));
     if (likely(is_small && mailbox_post(receiver->mailbox, envelope, data, NULL)))
         operation_finish(&send->operation, CONVENE_OK);
     else if (!send_from_heap(send, envelope, data, is_buffered))
-        operation_finish(&send->operation,
-                         fail(CONVENE_ERR_NO_MEMORY, "no memory to send %zu bytes", bytes));
+        fail_to_send(send, bytes);
     rank_wake(receiver);
 }
 

@@ -6,12 +6,29 @@
 
 #include "team/rank.h"
 
+struct view;
+
+/* A message, as the hooks are told of it. */
+struct message_note {
+    struct rank *sender, *receiver;
+    uint64_t context; /* its team's, plus its lane */
+    int tag;
+    size_t bytes;
+};
+
 /* The first member of an instrument's own state. Any hook but `destroy` may be NULL. Hooks run on
  * the rank's thread with the rank entered, and `rank->call` says where it is. */
 struct instrument {
     struct instrument *next;
     void (*call_begins)(struct instrument *self, struct rank *rank);
     void (*call_ends)(struct instrument *self, struct rank *rank);
+    void (*message_sent)(struct instrument *self, const struct message_note *note,
+                         const struct view *data);
+    /* On a virtual clock only, and on whichever thread moves the clock on. */
+    void (*message_landed)(struct instrument *self, const struct message_note *note,
+                           double departure, double time);
+    /* A receive has taken the message, and is about to copy it. */
+    void (*message_matched)(struct instrument *self, const struct message_note *note);
     void (*destroy)(struct instrument *self);
 };
 

@@ -15,7 +15,9 @@ struct job {
     enum patience patience; /* PATIENCE_SPIN only if each rank has a processor */
     bool early_leave;       /* a rank may leave a collective once its part is done, as in MPI */
     convene_options options;
-    struct instrument *instruments; /* see team/instrument.h */
+    struct instrument *instruments;  /* see team/instrument.h */
+    struct substitutes *substitutes; /* see coll/substitute.h */
+    struct virtual_clock *clock;     /* see p2p/logp.h */
     struct rank *ranks;
     struct bell *bells;
     struct mailbox *mailboxes;

@@ -8,7 +8,7 @@
 #include "team/rank.h"
 
 /* Messages on different lanes of a team never match. Users' messages take lane 0. */
-enum { TEAM_LANES = 8 };
+enum { TEAM_LANES = 8, LANE_ALGORITHM = TEAM_LANES - 1, LANE_CORRECTED_BCAST = TEAM_LANES - 2 };
 
 /* Some consecutive members of a team. */
 struct range {
@@ -28,6 +28,8 @@ struct convene_comm {
     int retired[2];      /* rounds finished in each half of the ring */
     unsigned unverified; /* a bit for each slot whose round it left without seeing every rank */
     int references;      /* the handle, and each operation that is pending on it */
+    int lane;            /* of the native API's messages: 0, except within an algorithm */
+    unsigned broadcasts; /* corrected ones begun */
     bool freed;          /* the handle is gone */
     struct list link;    /* in rank->comms */
     struct list pending; /* nonblocking collectives, oldest first */

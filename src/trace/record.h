@@ -1,0 +1,52 @@
+/* A record of a job's messages. Each rank appends to a log of its own, so recording takes no lock.
+ */
+#ifndef CONVENE_TRACE_RECORD_H
+#define CONVENE_TRACE_RECORD_H
+
+#include "team/instrument.h"
+
+enum event_kind {
+    EVENT_SENT,
+    EVENT_LANDED, /* on a virtual clock: it has arrived, and the rank has paid for that */
+    EVENT_RECEIVED,
+};
+
+struct event {
+    enum event_kind kind;
+    int peer; /* as numbered in the job */
+    int tag;
+    uint32_t call; /* how many public calls the rank had begun */
+    uint64_t context;
+    size_t bytes;
+    double time;      /* virtual, or else seconds since the record began */
+    double departure; /* of a landed message: when its sender got round to it */
+};
+
+struct event_log {
+    _Alignas(CACHE_LINE) struct event *events;
+    size_t count, capacity;
+    uint32_t calls;
+    bool is_cut_short; /* by the limit, or for want of memory */
+};
+
+struct record {
+    struct instrument instrument;
+    struct job *job;
+    size_t most_events; /* in each log */
+    int64_t began;
+    struct event_log logs[]; /* by rank */
+};
+
+/* Before any rank runs. The record belongs to the job; read it once the ranks have stopped. */
+int record_attach(struct job *job, size_t most_events_per_rank, struct record **record);
+
+/* The events of one message. Only `sent` is never NULL. */
+struct recorded_message {
+    int from, to;
+    const struct event *sent, *landed, *received;
+};
+
+/* Pairs the events up. The array is from malloc, by sender and then in the order of sending. */
+int record_messages(const struct record *record, struct recorded_message **messages, size_t *count);
+
+#endif
