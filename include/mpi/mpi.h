@@ -17,6 +17,7 @@ extern "C" {
 #include "chapters/declare.h"
 #include "chapters/handles.h"
 
+#include "chapters/absent.h"
 #include "chapters/attributes.h"
 #include "chapters/collectives.h"
 #include "chapters/communicators.h"
@@ -24,6 +25,7 @@ extern "C" {
 #include "chapters/environment.h"
 #include "chapters/messages.h"
 #include "chapters/topologies.h"
+#include "chapters/type-tags.h"
 #include "chapters/windows.h"
 
 #pragma GCC visibility pop
