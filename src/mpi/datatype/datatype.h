@@ -64,6 +64,12 @@ static inline bool datatype_is_predefined(const struct datatype *type)
     return type->name != NULL;
 }
 
+/* Whether the program may not free it. The types for Fortran's kinds count as predefined. */
+static inline bool datatype_is_permanent(const struct datatype *type)
+{
+    return datatype_is_predefined(type) || type->words > 0;
+}
+
 /* For messages. */
 static inline const char *datatype_name(const struct datatype *type)
 {

@@ -37,12 +37,6 @@ static inline struct derived *derived_of(const struct datatype *type)
     return container_of(type, struct derived, type);
 }
 
-/* Whether the program may not free it. The types for Fortran's kinds count as predefined. */
-static inline bool datatype_is_permanent(const struct datatype *type)
-{
-    return datatype_is_predefined(type) || type->words > 0;
-}
-
 /* What a rank keeps about permanent types, from when it first needs to. */
 struct rank_types {
     struct mpi_object predefined[PREDEFINED_TYPE_END]; /* their names and attributes */

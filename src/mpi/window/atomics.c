@@ -1,0 +1,183 @@
+/* Accumulating and the other atomic operations. Each holds its target's guard while it works, so
+ * they are atomic with one another at any size and alignment, and long ones use vector kernels. */
+#include "mpi/op.h"
+#include "mpi/window/remote.h"
+
+enum { CHUNK_BYTES = 4096 };
+
+/* What to do to the target. */
+struct update {
+    struct view origin;             /* empty for MPI_NO_OP */
+    reduction_kernel *kernel;       /* NULL to replace */
+    const struct datatype *element; /* what the kernel works on */
+};
+
+static int choose_kernel(struct update *update, struct view target, MPI_Op op)
+{
+    enum builtin_operator builtin = mpi_builtin_operator(op);
+    const struct datatype *element = datatype_of_layout(target.layout)->element;
+    const struct datatype *given = datatype_of_layout(update->origin.layout)->element;
+    if (!element || !given)
+        return fail(MPI_ERR_TYPE, "the %s's datatype is built from more than one predefined type",
+                    element ? "origin" : "target");
+    if (element->basic != given->basic)
+        return fail(MPI_ERR_TYPE, "the origin is made of %s, but the target of %s", given->name,
+                    element->name);
+    if (!datatype_allows(element, builtin))
+        return fail(MPI_ERR_OP, "MPI_%s does not apply to %s", operator_name(builtin),
+                    element->name);
+    update->kernel = builtin_reducer(element->basic, builtin).kernel;
+    update->element = element;
+    return MPI_SUCCESS;
+}
+
+/* Kernels take arrays, so data with gaps passes through chunks that stay in the first-level cache.
+ * That also leaves a pair's padding alone. */
+__attribute__((noinline)) static void combine_in_chunks(struct view target,
+                                                        const struct update *update)
+{
+    _Alignas(CACHE_LINE) char left[CHUNK_BYTES], right[CHUNK_BYTES];
+    struct view origin = update->origin;
+    const struct layout *array = &update->element->layout;
+    size_t bytes = view_bytes(origin), most = CHUNK_BYTES / (size_t)array->extent * array->size;
+    for (size_t at = 0; at < bytes; at += most) {
+        size_t part = min_size(most, bytes - at);
+        bool is_array = origin.layout->dense && array->dense;
+        if (!is_array)
+            layout_copy(right, array, 0, origin.base, origin.layout, at, part);
+        layout_copy(left, array, 0, target.base, target.layout, at, part);
+        update->kernel(left, left, is_array ? origin.base + at : right, part / array->size);
+        layout_copy(target.base, target.layout, at, left, array, 0, part);
+    }
+}
+
+static ALWAYS_INLINE void apply(struct view target, const struct update *update)
+{
+    struct view origin = update->origin;
+    if (!update->kernel)
+        view_copy(target, origin, 0, view_bytes(origin));
+    else if (likely(target.layout->dense && origin.layout->dense && update->element->layout.dense))
+        update->kernel(target.base, target.base, origin.base,
+                       origin.count * datatype_of_layout(origin.layout)->elements /
+                           update->element->elements);
+    else
+        combine_in_chunks(target, update);
+}
+
+static pthread_mutex_t *guard_of(const struct remote *remote)
+{
+    return &window_target(remote->window, remote->rank)->window->guard;
+}
+
+/* `result`, unless NULL, gets what the target held before. */
+static ALWAYS_INLINE int accumulate(struct remote *remote, struct view origin, MPI_Op op,
+                                    const struct view *result)
+{
+    bool combines = op != MPI_REPLACE && op != MPI_NO_OP;
+    if (unlikely(combines && mpi_builtin_operator(op) == OPERATOR_NONE))
+        return fail(MPI_ERR_OP, "a one-sided operation takes only a predefined operator");
+    size_t bytes = view_bytes(result ? remote->data : origin);
+    if (remote->rank == MPI_PROC_NULL || bytes + view_bytes(origin) == 0)
+        return MPI_SUCCESS;
+
+    struct update update = {.origin = origin};
+    if (combines && view_bytes(origin) > 0 && view_bytes(remote->data) > 0)
+        TRY(choose_kernel(&update, remote->data, op));
+    TRY(check_match(remote->data, "target", origin, "origin"));
+    if (result)
+        TRY(check_match(*result, "result", remote->data, "target"));
+    TRY(remote_reach(remote, bytes));
+
+    pthread_mutex_lock(guard_of(remote));
+    if (result)
+        view_copy(*result, remote->data, 0, bytes);
+    apply(remote->data, &update);
+    pthread_mutex_unlock(guard_of(remote));
+    if (result)
+        window_poll(remote->window);
+    return MPI_SUCCESS;
+}
+
+/* MPI_NO_OP ignores the origin's arguments. */
+static ALWAYS_INLINE int origin_view(struct mpi_rank *self, const void *buffer, MPI_Count count,
+                                     MPI_Datatype datatype, MPI_Op op, struct view *origin)
+{
+    if (op != MPI_NO_OP)
+        return mpi_buffer_view(self, buffer, count, datatype, origin);
+    *origin = view_of_bytes(NULL, 0);
+    return MPI_SUCCESS;
+}
+
+MPI_ONE_SIDED(Accumulate, Raccumulate, (const void *, origin_addr), (COUNT, origin_count),
+              (MPI_Datatype, origin_datatype), TARGET_PARAMETERS, (MPI_Op, op), (MPI_Win, win))
+{
+    struct remote remote;
+    struct view origin;
+    TRY(remote_find(self, win, TARGET_ARGUMENTS, &remote));
+    TRY(origin_view(self, origin_addr, origin_count, origin_datatype, op, &origin));
+    return accumulate(&remote, origin, op, NULL);
+}
+
+MPI_ONE_SIDED(Get_accumulate, Rget_accumulate, (const void *, origin_addr), (COUNT, origin_count),
+              (MPI_Datatype, origin_datatype), (void *, result_addr), (COUNT, result_count),
+              (MPI_Datatype, result_datatype), TARGET_PARAMETERS, (MPI_Op, op), (MPI_Win, win))
+{
+    struct remote remote;
+    struct view origin, result;
+    TRY(remote_find(self, win, TARGET_ARGUMENTS, &remote));
+    TRY(origin_view(self, origin_addr, origin_count, origin_datatype, op, &origin));
+    TRY(mpi_buffer_view(self, result_addr, result_count, result_datatype, &result));
+    return accumulate(&remote, origin, op, &result);
+}
+
+static ALWAYS_INLINE int element_find(struct mpi_rank *self, MPI_Win win, int target_rank,
+                                      MPI_Aint target_disp, MPI_Datatype datatype,
+                                      struct remote *remote)
+{
+    TRY(remote_find(self, win, target_rank, target_disp, 1, datatype, remote));
+    if (unlikely(!datatype_is_permanent(datatype_of_layout(remote->data.layout))))
+        return fail(MPI_ERR_TYPE, "this call takes only a predefined datatype");
+    return MPI_SUCCESS;
+}
+
+MPI_FUNCTION(Fetch_and_op, (const void *, origin_addr), (void *, result_addr),
+             (MPI_Datatype, datatype), (int, target_rank), (MPI_Aint, target_disp), (MPI_Op, op),
+             (MPI_Win, win))
+{
+    struct remote remote;
+    TRY(element_find(self, win, target_rank, target_disp, datatype, &remote));
+    if (unlikely(!result_addr || (!origin_addr && op != MPI_NO_OP)) && target_rank != MPI_PROC_NULL)
+        return fail(MPI_ERR_BUFFER, "%s is NULL", result_addr ? "origin_addr" : "result_addr");
+    struct view origin = {(char *)origin_addr, remote.data.layout, op != MPI_NO_OP};
+    return accumulate(&remote, origin, op, &(struct view){result_addr, remote.data.layout, 1});
+}
+
+MPI_FUNCTION(Compare_and_swap, (const void *, origin_addr), (const void *, compare_addr),
+             (void *, result_addr), (MPI_Datatype, datatype), (int, target_rank),
+             (MPI_Aint, target_disp), (MPI_Win, win))
+{
+    struct remote remote;
+    TRY(element_find(self, win, target_rank, target_disp, datatype, &remote));
+    const struct datatype *type = datatype_of_layout(remote.data.layout);
+    if (!datatype_allows(type, OPERATOR_BAND) && !datatype_allows(type, OPERATOR_LAND))
+        return fail(MPI_ERR_TYPE, "only integers, logicals and bytes can be compared, not %s",
+                    type->element->name);
+    if (target_rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    if (!origin_addr || !compare_addr || !result_addr)
+        return fail(MPI_ERR_BUFFER, "origin_addr, compare_addr or result_addr is NULL");
+    size_t size = type->layout.size;
+    TRY(remote_reach(&remote, size));
+
+    /* The result is stored last, because programs often pass one variable as two arguments. */
+    uint64_t found = 0, expected = 0;
+    copy_bytes(&expected, compare_addr, size);
+    pthread_mutex_lock(guard_of(&remote));
+    copy_bytes(&found, remote.data.base, size);
+    if (found == expected)
+        copy_bytes(remote.data.base, origin_addr, size);
+    pthread_mutex_unlock(guard_of(&remote));
+    copy_bytes(result_addr, &found, size);
+    window_poll(remote.window);
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,178 @@
+/* Synchronisation in which the target takes no part: locks and flushes. */
+#include "mpi/binding.h"
+#include "mpi/window/epoch.h"
+
+struct awaited_lock {
+    struct lock_claim claim;
+    const struct window *window;
+    int target;
+};
+
+/* A rank that has gone and left the target locked, or -1. Whoever waits is then behind it. */
+static int lost_holder(const struct awaited_lock *lock)
+{
+    const struct window *window = lock->window;
+    if (likely(!window_has_lost_any(window)))
+        return -1;
+    for (int rank = 0; rank < window->ranks; rank++)
+        if (window_has_lost(window, rank) &&
+            window_target(window, rank)->window->access[lock->target] == ACCESS_LOCKED)
+            return rank;
+    return -1;
+}
+
+static bool is_granted_or_lost(void *subject)
+{
+    const struct awaited_lock *lock = subject;
+    return flag_read(&lock->claim.granted) || lost_holder(lock) >= 0;
+}
+
+static int take_lock(struct window *window, int target, bool exclusive)
+{
+    struct window_lock *lock = &window_target(window, target)->window->lock;
+    struct awaited_lock wanted = {
+        {.rank = window->comm->rank, .exclusive = exclusive}, window, target};
+    if (likely(window_lock_claim(lock, &wanted.claim)))
+        return MPI_SUCCESS;
+    rank_wait(window->comm->rank, (struct wait){is_granted_or_lost, &wanted, AWAIT_ANYBODY});
+    if (flag_read(&wanted.claim.granted) || !window_lock_withdraw(lock, &wanted.claim))
+        return MPI_SUCCESS;
+    return from_core(fail(CONVENE_ERR_RANK_LEFT, "rank %d has finished without unlocking rank %d",
+                          lost_holder(&wanted), target));
+}
+
+/* The epoch counts as open while this waits, so that the rank's other threads cannot open it too.
+ */
+static int lock_target(struct window *window, int target, bool exclusive, int assert)
+{
+    bool takes_lock = !(assert &MPI_MODE_NOCHECK);
+    window->is_fenced = false;
+    window->locks_held++;
+    window->access[target] = ACCESS_AWAITING_LOCK;
+    int error = takes_lock ? take_lock(window, target, exclusive) : MPI_SUCCESS;
+    window->access[target] = error ? ACCESS_NONE : takes_lock ? ACCESS_LOCKED : ACCESS_UNCHECKED;
+    window->locks_held -= error != MPI_SUCCESS;
+    return error;
+}
+
+static void unlock_target(struct window *window, int target)
+{
+    if (window->access[target] == ACCESS_LOCKED)
+        window_lock_release(&window_target(window, target)->window->lock);
+    window->access[target] = ACCESS_NONE;
+    window->locks_held--;
+}
+
+/* Keeps this thread's earlier loads and stores ahead of its later ones, as a fence would: each half
+ * orders its own side, and sequential consistency orders the halves. Partner: itself, elsewhere. */
+static int complete_accesses(struct window *window)
+{
+    flag_raise(&window->ordering, 0);
+    flag_read(&window->ordering);
+    window_poll(window);
+    return MPI_SUCCESS;
+}
+
+MPI_FUNCTION(Win_lock, (int, lock_type), (int, rank), (int, assert), (MPI_Win, win))
+{
+    struct window *window;
+    TRY(window_find(self, win, &window));
+    if (lock_type != MPI_LOCK_SHARED && lock_type != MPI_LOCK_EXCLUSIVE)
+        return fail(MPI_ERR_LOCKTYPE, "lock_type is %d, not MPI_LOCK_SHARED or MPI_LOCK_EXCLUSIVE",
+                    lock_type);
+    TRY(window_check_rank(window, rank));
+    TRY(window_check_assert(assert, MPI_MODE_NOCHECK));
+    TRY(window_check_lockable(window));
+    if (rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    if (window->access[rank] != ACCESS_NONE)
+        return fail(MPI_ERR_RMA_SYNC, "this rank has locked rank %d already", rank);
+    return lock_target(window, rank, lock_type == MPI_LOCK_EXCLUSIVE, assert);
+}
+
+MPI_FUNCTION(Win_unlock, (int, rank), (MPI_Win, win))
+{
+    struct window *window;
+    TRY(window_find(self, win, &window));
+    TRY(window_check_rank(window, rank));
+    TRY(window_check_lockable(window));
+    if (rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    if (window->access[rank] < ACCESS_LOCKED)
+        return fail(MPI_ERR_RMA_SYNC, "this rank has not locked rank %d", rank);
+    unlock_target(window, rank);
+    return complete_accesses(window);
+}
+
+static void unlock_first(struct window *window, int count)
+{
+    for (int rank = 0; rank < count; rank++)
+        unlock_target(window, rank);
+    window->has_locked_all = false;
+}
+
+MPI_FUNCTION(Win_lock_all, (int, assert), (MPI_Win, win))
+{
+    struct window *window;
+    TRY(window_find(self, win, &window));
+    TRY(window_check_assert(assert, MPI_MODE_NOCHECK));
+    TRY(window_check_no_access_epoch(window));
+    window->has_locked_all = true;
+    for (int rank = 0; rank < window->ranks; rank++) {
+        int error = lock_target(window, rank, false, assert);
+        if (error) {
+            unlock_first(window, rank);
+            return error;
+        }
+    }
+    return MPI_SUCCESS;
+}
+
+MPI_FUNCTION(Win_unlock_all, (MPI_Win, win))
+{
+    struct window *window;
+    TRY(window_find(self, win, &window));
+    if (!window->has_locked_all)
+        return fail(MPI_ERR_RMA_SYNC, "there is no MPI_Win_lock_all to end");
+    unlock_first(window, window->ranks);
+    return complete_accesses(window);
+}
+
+/* A flush of every rank names rank 0. */
+static inline int flush(struct mpi_rank *self, int rank, MPI_Win win)
+{
+    struct window *window;
+    TRY(window_find(self, win, &window));
+    TRY(window_check_rank(window, rank));
+    if (unlikely(window->locks_held == 0) && rank != MPI_PROC_NULL)
+        return fail(MPI_ERR_RMA_SYNC,
+                    "a flush needs an epoch of MPI_Win_lock or MPI_Win_lock_all, and none is open");
+    return complete_accesses(window);
+}
+
+MPI_FUNCTION(Win_flush, (int, rank), (MPI_Win, win))
+{
+    return flush(self, rank, win);
+}
+
+MPI_FUNCTION(Win_flush_local, (int, rank), (MPI_Win, win))
+{
+    return flush(self, rank, win);
+}
+
+MPI_FUNCTION(Win_flush_all, (MPI_Win, win))
+{
+    return flush(self, 0, win);
+}
+
+MPI_FUNCTION(Win_flush_local_all, (MPI_Win, win))
+{
+    return flush(self, 0, win);
+}
+
+MPI_FUNCTION(Win_sync, (MPI_Win, win))
+{
+    struct window *window;
+    TRY(window_find(self, win, &window));
+    return complete_accesses(window);
+}
