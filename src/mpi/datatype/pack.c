@@ -5,7 +5,7 @@
 #include "mpi/datatype/external.h"
 
 /* A buffer of packed data. */
-struct packed {
+struct parcel {
     const void *buffer;
     MPI_Count size;
     struct result position;
@@ -18,7 +18,7 @@ static size_t packed_size(const struct datatype *type, bool external)
 }
 
 /* Checks that `bytes` more lie within the buffer, and gives where they start. */
-static int find_position(struct packed packed, size_t bytes, long long *position)
+static int find_position(struct parcel packed, size_t bytes, long long *position)
 {
     if (!packed.position.place)
         return fail(MPI_ERR_ARG, "position is NULL");
@@ -36,7 +36,7 @@ static int find_position(struct packed packed, size_t bytes, long long *position
     return MPI_SUCCESS;
 }
 
-static int move(struct view data, struct packed packed, enum packing direction)
+static int move(struct view data, struct parcel packed, enum packing direction)
 {
     size_t bytes = data.count * packed_size(datatype_of_layout(data.layout), packed.external);
     long long position;
@@ -72,7 +72,7 @@ MPI_COUNTED_FUNCTION(Pack, (const void *, inbuf), (COUNT, incount), (MPI_Datatyp
     struct view data;
     TRY(mpi_comm_find(self, comm, &(struct mpi_comm *){NULL}));
     TRY(mpi_buffer_view(self, inbuf, incount, datatype, &data));
-    return move(data, (struct packed){outbuf, outsize, position, .external = false}, PACKING);
+    return move(data, (struct parcel){outbuf, outsize, position, .external = false}, PACKING);
 }
 
 MPI_COUNTED_FUNCTION(Unpack, (const void *, inbuf), (COUNT, insize), (COUNT_RESULT, position),
@@ -82,7 +82,7 @@ MPI_COUNTED_FUNCTION(Unpack, (const void *, inbuf), (COUNT, insize), (COUNT_RESU
     struct view data;
     TRY(mpi_comm_find(self, comm, &(struct mpi_comm *){NULL}));
     TRY(mpi_buffer_view(self, outbuf, outcount, datatype, &data));
-    return move(data, (struct packed){inbuf, insize, position, .external = false}, UNPACKING);
+    return move(data, (struct parcel){inbuf, insize, position, .external = false}, UNPACKING);
 }
 
 MPI_COUNTED_FUNCTION(Pack_size, (COUNT, incount), (MPI_Datatype, datatype), (MPI_Comm, comm),
@@ -107,7 +107,7 @@ MPI_COUNTED_FUNCTION(Pack_external, (const char *, datarep), (const void *, inbu
     struct view data;
     TRY(check_representation(datarep));
     TRY(mpi_buffer_view(self, inbuf, incount, datatype, &data));
-    return move(data, (struct packed){outbuf, outsize, position, .external = true}, PACKING);
+    return move(data, (struct parcel){outbuf, outsize, position, .external = true}, PACKING);
 }
 
 MPI_COUNTED_FUNCTION(Unpack_external, (const char *, datarep), (const void *, inbuf),
@@ -117,7 +117,7 @@ MPI_COUNTED_FUNCTION(Unpack_external, (const char *, datarep), (const void *, in
     struct view data;
     TRY(check_representation(datarep));
     TRY(mpi_buffer_view(self, outbuf, outcount, datatype, &data));
-    return move(data, (struct packed){inbuf, insize, position, .external = true}, UNPACKING);
+    return move(data, (struct parcel){inbuf, insize, position, .external = true}, UNPACKING);
 }
 
 MPI_COUNTED_FUNCTION(Pack_external_size, (const char *, datarep), (COUNT, incount),
