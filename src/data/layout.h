@@ -20,12 +20,14 @@ struct digest {
     uint32_t signature; /* SIGNATURE_MIXED if the types differ */
 };
 
-/* Some of an element's data: `count` pieces of `length` bytes each, `stride` apart. */
+/* Some of an element's data: `count` pieces of `length` bytes each. */
 struct layout_step {
     ptrdiff_t offset, stride;
     size_t count, length;
     size_t start;               /* the element's bytes of data before this step */
     const struct layout *inner; /* how each piece is laid out; NULL if it is one run of bytes */
+    const ptrdiff_t
+        *places; /* each piece's distance from `offset`; NULL if they are `stride` apart */
 };
 
 /* Some of an element's types: those of a row of `layout`, up to the next term's start. */
@@ -72,6 +74,13 @@ bool layout_append(struct layout *layout, const struct layout *part, ptrdiff_t o
                    ptrdiff_t stride);
 
 void layout_finish(struct layout *layout, ptrdiff_t extent);
+
+/* Many short runs at uneven distances are copied faster from a list of equal pieces, because the
+ * loop has nothing to decide. This gives that list's length, or 0 if it would not pay. */
+size_t layout_places_wanted(const struct layout *layout);
+
+/* Fills such a list, which must outlive the layout, and uses it from now on. */
+void layout_use_places(struct layout *layout, ptrdiff_t *places);
 
 /* The signature of the first `bytes` of data in a row of elements. */
 uint32_t layout_signature(const struct layout *layout, size_t bytes);

@@ -51,7 +51,8 @@ static bool join_steps(struct layout_step *last, const struct layout_step *next)
         last->length += next->length;
         return true;
     }
-    if (next->count != 1 || next->inner != last->inner || next->length != last->length)
+    if (next->count != 1 || last->places || next->inner != last->inner ||
+        next->length != last->length)
         return false;
     if (last->count == 1)
         last->stride = distance;
@@ -86,4 +87,44 @@ void layout_finish(struct layout *layout, ptrdiff_t extent)
     layout->extent = extent;
     layout->dense = layout->size == 0 || (layout->step_count == 1 && is_one_run(layout->steps) &&
                                           layout->first == 0 && extent == (ptrdiff_t)layout->size);
+}
+
+static size_t common_divisor(size_t a, size_t b)
+{
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
+/* The longest piece that all runs are made of, or 0 if some step is not of plain runs. */
+static size_t common_piece(const struct layout *layout)
+{
+    size_t piece = 0;
+    for (size_t i = 0; i < layout->step_count; i++) {
+        if (layout->steps[i].inner || layout->steps[i].places)
+            return 0;
+        piece = common_divisor(layout->steps[i].length, piece);
+    }
+    return piece;
+}
+
+size_t layout_places_wanted(const struct layout *layout)
+{
+    /* A step costs about as much time as this many pieces, and as much memory. */
+    enum { PIECES_PER_STEP = 8, FEWEST_STEPS = 4 };
+    size_t piece = layout->step_count < FEWEST_STEPS ? 0 : common_piece(layout);
+    if (piece == 0 || piece > CACHE_LINE)
+        return 0;
+    size_t pieces = layout->size / piece;
+    return pieces <= PIECES_PER_STEP * layout->step_count ? pieces : 0;
+}
+
+void layout_use_places(struct layout *layout, ptrdiff_t *places)
+{
+    size_t piece = common_piece(layout), count = 0;
+    for (const struct layout_step *step = layout->steps; step < layout->steps + layout->step_count;
+         step++)
+        for (size_t run = 0; run < step->count; run++)
+            for (size_t at = 0; at < step->length; at += piece)
+                places[count++] = offset_after(step->offset, run, step->stride) + (ptrdiff_t)at;
+    layout->steps[0] = (struct layout_step){.count = count, .length = piece, .places = places};
+    layout->step_count = 1;
 }

@@ -1,7 +1,28 @@
-/* Copying between layouts. A cursor on each side yields batches of equal, evenly spaced runs, and
+/* Copying between layouts. A cursor on each side yields batches of runs of one length, and
  * the bytes go straight from one side's runs to the other's. */
 #include "data/layout_row.h"
 #include "data/view.h"
+
+/* Where the runs of a batch start: at `base` plus each of `places`, or else `stride` apart. */
+struct runs {
+    char *base;
+    ptrdiff_t stride;
+    const ptrdiff_t *places;
+};
+
+static ALWAYS_INLINE char *first_run(struct runs runs)
+{
+    return runs.places ? address_at(runs.base, *runs.places) : runs.base;
+}
+
+static ALWAYS_INLINE struct runs runs_after(struct runs runs, size_t count)
+{
+    if (runs.places)
+        runs.places += count;
+    else
+        runs.base = address_at(runs.base, offset_after(0, count, runs.stride));
+    return runs;
+}
 
 /* A place in a row of elements that share a list of steps. */
 struct frame {
@@ -12,11 +33,9 @@ struct frame {
 };
 
 struct cursor {
-    char *run;   /* the start of the current run */
-    size_t done; /* how much of it has been copied */
-    size_t runs; /* in the batch, counting the current one */
-    size_t length;
-    ptrdiff_t stride;
+    struct runs runs; /* the rest of the batch */
+    size_t count, length;
+    size_t done;         /* how much of its first run has been copied */
     struct frame frame;  /* the innermost */
     struct frame *outer; /* just past the frames around it */
 };
@@ -27,15 +46,15 @@ static ALWAYS_INLINE void descend(struct cursor *cursor, size_t offset)
     for (;;) {
         const struct layout_step *step = cursor->frame.step;
         size_t index = offset < step->length ? 0 : offset / step->length;
-        char *piece =
-            address_at(cursor->frame.origin, offset_after(step->offset, index, step->stride));
+        struct runs pieces = {address_at(cursor->frame.origin, step->offset), step->stride,
+                              step->places};
+        pieces = runs_after(pieces, index);
         offset -= index * step->length;
         if (likely(!step->inner)) {
-            cursor->run = piece;
+            cursor->runs = pieces;
             cursor->done = offset;
-            cursor->runs = step->count - index;
+            cursor->count = step->count - index;
             cursor->length = step->length;
-            cursor->stride = step->stride;
             return;
         }
         const struct layout_step *steps = step->inner->steps;
@@ -44,7 +63,7 @@ static ALWAYS_INLINE void descend(struct cursor *cursor, size_t offset)
         cursor->frame = (struct frame){.step = PART_HOLDING(steps, count, offset),
                                        .first = steps,
                                        .last = steps + count - 1,
-                                       .origin = piece,
+                                       .origin = pieces.base,
                                        .stride = step->stride,
                                        .more = step->count - index - 1};
         offset -= cursor->frame.step->start;
@@ -67,10 +86,15 @@ static ALWAYS_INLINE void next_batch(struct cursor *cursor)
     descend(cursor, 0);
 }
 
+static ALWAYS_INLINE char *position(const struct cursor *cursor)
+{
+    return first_run(cursor->runs) + cursor->done;
+}
+
 static ALWAYS_INLINE void skip_runs(struct cursor *cursor, size_t runs)
 {
-    cursor->run = address_at(cursor->run, offset_after(0, runs, cursor->stride));
-    cursor->runs -= runs;
+    cursor->runs = runs_after(cursor->runs, runs);
+    cursor->count -= runs;
     cursor->done = 0;
 }
 
@@ -82,39 +106,62 @@ static ALWAYS_INLINE void skip_bytes(struct cursor *cursor, size_t bytes)
         skip_runs(cursor, 1);
 }
 
-/* Copies `count` runs, with `copy` as the statement that moves one from `from` to `to`. */
-#define EACH_RUN(copy)                                 \
-    _Pragma("GCC unroll 4") for (; count > 0; count--) \
-    {                                                  \
-        copy;                                          \
-        to = address_at(to, to_stride);                \
-        from = address_at(from, from_stride);          \
+/* Copies `count` runs, each as a move of `width` bytes from either end; 0 stands for any length. */
+static ALWAYS_INLINE void copy_each(struct runs to, struct runs from, size_t count, size_t length,
+                                    size_t width)
+{
+#pragma GCC unroll 4
+    for (; count > 0; count--) {
+        if (width == 0)
+            copy_bytes(first_run(to), first_run(from), length);
+        else if (width == length && __builtin_constant_p(length))
+            memcpy(first_run(to), first_run(from), width);
+        else
+            copy_both_ends(first_run(to), first_run(from), length, width);
+        to = runs_after(to, 1);
+        from = runs_after(from, 1);
     }
+}
 
-/* The choice of moves is made once, outside the loop. */
-static void copy_runs(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride,
-                      size_t length, size_t count)
+/* The moves are chosen once, outside the loop. */
+static ALWAYS_INLINE void copy_by_length(struct runs to, struct runs from, size_t count,
+                                         size_t length)
 {
     if (length == 8)
-        EACH_RUN(memcpy(to, from, 8))
+        copy_each(to, from, count, 8, 8);
     else if (length == 4)
-        EACH_RUN(memcpy(to, from, 4))
+        copy_each(to, from, count, 4, 4);
     else if (length == 16)
-        EACH_RUN(memcpy(to, from, 16))
+        copy_each(to, from, count, 16, 16);
     else if (length == 1)
-        EACH_RUN(*to = *from)
+        copy_each(to, from, count, 1, 1);
     else if (length < 4)
-        EACH_RUN(copy_both_ends(to, from, length, 2))
+        copy_each(to, from, count, length, 2);
     else if (length < 8)
-        EACH_RUN(copy_both_ends(to, from, length, 4))
+        copy_each(to, from, count, length, 4);
     else if (length < 16)
-        EACH_RUN(copy_both_ends(to, from, length, 8))
+        copy_each(to, from, count, length, 8);
     else if (length <= 32)
-        EACH_RUN(copy_both_ends(to, from, length, 16))
+        copy_each(to, from, count, length, 16);
     else if (length <= 64)
-        EACH_RUN(copy_both_ends(to, from, length, 32))
+        copy_each(to, from, count, length, 32);
     else
-        EACH_RUN(copy_bytes(to, from, length))
+        copy_each(to, from, count, length, 0);
+}
+
+/* The branches are alike on purpose: each gets loops that know which sides have places. */
+static void copy_runs(struct runs to, struct runs from, size_t count, size_t length)
+{
+    // NOLINTBEGIN(bugprone-branch-clone)
+    if (!to.places && !from.places)
+        copy_by_length(to, from, count, length);
+    else if (!to.places)
+        copy_by_length(to, from, count, length);
+    else if (!from.places)
+        copy_by_length(to, from, count, length);
+    else
+        copy_by_length(to, from, count, length);
+    // NOLINTEND(bugprone-branch-clone)
 }
 
 enum direction { GATHER, SCATTER };
@@ -125,23 +172,24 @@ static ALWAYS_INLINE void stream(struct cursor *place, char *flat, size_t bytes,
 {
     struct cursor cursor = *place; /* a copy that no store can alias stays in registers */
     while (bytes > 0) {
-        if (cursor.runs == 0)
+        if (cursor.count == 0)
             next_batch(&cursor);
         size_t length = cursor.length, moved;
-        if (cursor.runs > 2 && cursor.done == 0 && bytes >= length) {
-            size_t runs = cursor.runs * length <= bytes ? cursor.runs : bytes / length;
+        if (cursor.count > 2 && cursor.done == 0 && bytes >= length) {
+            size_t runs = cursor.count * length <= bytes ? cursor.count : bytes / length;
+            struct runs row = {flat, (ptrdiff_t)length, NULL};
             if (direction == GATHER)
-                copy_runs(flat, (ptrdiff_t)length, cursor.run, cursor.stride, length, runs);
+                copy_runs(row, cursor.runs, runs, length);
             else
-                copy_runs(cursor.run, cursor.stride, flat, (ptrdiff_t)length, length, runs);
+                copy_runs(cursor.runs, row, runs, length);
             moved = runs * length;
             skip_runs(&cursor, runs);
         } else {
             moved = min_size(length - cursor.done, bytes);
             if (direction == GATHER)
-                copy_bytes(flat, cursor.run + cursor.done, moved);
+                copy_bytes(flat, position(&cursor), moved);
             else
-                copy_bytes(cursor.run + cursor.done, flat, moved);
+                copy_bytes(position(&cursor), flat, moved);
             skip_bytes(&cursor, moved);
         }
         flat += moved;
@@ -163,10 +211,10 @@ static void scatter(struct cursor *to, char *from, size_t bytes)
 /* Copies at most `bytes`, as far as one loop reaches, and returns how many. */
 static ALWAYS_INLINE size_t copy_some(struct cursor *to, struct cursor *from, size_t bytes)
 {
-    size_t length = to->length, runs = min_size(to->runs, from->runs);
+    size_t length = to->length, runs = min_size(to->count, from->count);
     if (runs > 1 && from->length == length && to->done + from->done == 0 && bytes >= length) {
         runs = runs * length <= bytes ? runs : bytes / length;
-        copy_runs(to->run, to->stride, from->run, from->stride, length, runs);
+        copy_runs(to->runs, from->runs, runs, length);
         skip_runs(to, runs);
         skip_runs(from, runs);
         return runs * length;
@@ -177,14 +225,14 @@ static ALWAYS_INLINE size_t copy_some(struct cursor *to, struct cursor *from, si
     bool streams = shorter < longer / 4;
     bytes = min_size(bytes, streams ? longer : shorter);
     if (!streams) {
-        copy_bytes(to->run + to->done, from->run + from->done, bytes);
+        copy_bytes(position(to), position(from), bytes);
         skip_bytes(to, bytes);
         skip_bytes(from, bytes);
     } else if (to_left == longer) {
-        gather(to->run + to->done, from, bytes);
+        gather(position(to), from, bytes);
         skip_bytes(to, bytes);
     } else {
-        scatter(to, from->run + from->done, bytes);
+        scatter(to, position(from), bytes);
         skip_bytes(from, bytes);
     }
     return bytes;
@@ -216,9 +264,9 @@ void layout_copy(void *to, const struct layout *to_layout, size_t to_offset, con
     struct cursor writer = seek(&to_row, to_frames, to, to_layout, to_offset, bytes);
     struct cursor reader = seek(&from_row, from_frames, from, from_layout, from_offset, bytes);
     while (bytes > 0) {
-        if (writer.runs == 0)
+        if (writer.count == 0)
             next_batch(&writer);
-        if (reader.runs == 0)
+        if (reader.count == 0)
             next_batch(&reader);
         bytes -= copy_some(&writer, &reader, bytes);
     }

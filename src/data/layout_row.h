@@ -14,11 +14,14 @@ static inline ptrdiff_t offset_after(ptrdiff_t offset, size_t count, ptrdiff_t s
 static inline struct layout_step layout_row(const struct layout *layout, ptrdiff_t offset,
                                             size_t count, ptrdiff_t stride)
 {
-    struct layout_step row = {offset,       stride, count,
-                              layout->size, 0,      layout->steps ? layout : NULL};
+    struct layout_step row = {.offset = offset,
+                              .stride = stride,
+                              .count = count,
+                              .length = layout->size,
+                              .inner = layout->steps ? layout : NULL};
     if (layout->steps && layout->step_count == 1) {
         const struct layout_step *only = layout->steps;
-        bool continues = offset_after(0, only->count, only->stride) == stride;
+        bool continues = !only->places && offset_after(0, only->count, only->stride) == stride;
         if (count == 1 || only->count == 1 || continues) {
             row = *only;
             row.offset = offset_after(offset, 1, only->offset);
@@ -26,7 +29,7 @@ static inline struct layout_step layout_row(const struct layout *layout, ptrdiff
             row.stride = only->count == 1 ? stride : only->stride;
         }
     }
-    if (!row.inner && row.stride == (ptrdiff_t)row.length) {
+    if (!row.inner && !row.places && row.stride == (ptrdiff_t)row.length) {
         row.length *= row.count;
         row.count = 1;
     }

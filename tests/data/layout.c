@@ -3,12 +3,13 @@
 #include "os/compiler.h"
 #include "support/suite.h"
 
-enum { MAX_PARTS = 5, MAX_MODELS = 12, MAX_BYTES = 1500, ROW = 3, SEEDS = 400 };
+enum { MAX_PARTS = 8, MAX_MODELS = 12, MAX_BYTES = 1500, ROW = 3, SEEDS = 400 };
 
 struct model {
     struct layout layout;
     struct layout_step steps[MAX_PARTS];
     struct layout_term terms[MAX_PARTS];
+    ptrdiff_t places[MAX_BYTES];
     ptrdiff_t offsets[MAX_BYTES]; /* of each byte of data */
     uint32_t types[MAX_BYTES];
 };
@@ -47,6 +48,7 @@ static void make_random(struct model *model, const struct model *parts, size_t c
 {
     model->layout = layout_begin(model->steps, model->terms);
     ptrdiff_t end = below(seed, 4) ? 0 : -40;
+    choices = below(seed, 3) ? choices : 1 + below(seed, 3); /* often, basic types alone */
     const struct model *part = &parts[choices - 1];
     for (size_t left = 1 + below(seed, MAX_PARTS); left > 0; left--) {
         part = below(seed, 2) ? part : &parts[below(seed, choices)];
@@ -63,6 +65,8 @@ static void make_random(struct model *model, const struct model *parts, size_t c
     }
     ptrdiff_t extent = (ptrdiff_t)(model->layout.span + 3 * below(seed, 2));
     layout_finish(&model->layout, below(seed, 6) ? extent : -extent);
+    if (layout_places_wanted(&model->layout) > 0 && below(seed, 4))
+        layout_use_places(&model->layout, model->places);
 }
 
 static struct model *make_family(uint64_t *seed)

@@ -77,6 +77,10 @@ int shape_end(struct shape *shape)
          __builtin_add_overflow(round_up((size_t)extent, type->alignment), 0, &extent)))
         return fail_too_large();
     layout_finish(&type->layout, extent);
+
+    size_t wanted = layout_places_wanted(&type->layout);
+    if (wanted > 0 && (shape->places = calloc(wanted, sizeof *shape->places)))
+        layout_use_places(&type->layout, shape->places);
     return MPI_SUCCESS;
 }
 
@@ -100,6 +104,7 @@ void shapes_free(struct shape *shapes)
 {
     while (shapes) {
         struct shape *older = shapes->older;
+        free(shapes->places);
         free(shapes);
         shapes = older;
     }

@@ -8,6 +8,7 @@
 struct shape {
     struct datatype type;
     ptrdiff_t upper_bound;
+    ptrdiff_t *places; /* see layout_places_wanted() */
     struct shape *older;
     struct layout_step steps[]; /* and after them the terms */
 };
