@@ -170,14 +170,13 @@ MPI_FUNCTION(Compare_and_swap, (const void *, origin_addr), (const void *, compa
     TRY(remote_reach(&remote, size));
 
     /* The result is stored last, because programs often pass one variable as two arguments. */
-    uint64_t found = 0, expected = 0;
-    copy_bytes(&expected, compare_addr, size);
+    char found[COPY_INLINE_BYTES];
     pthread_mutex_lock(guard_of(&remote));
-    copy_bytes(&found, remote.data.base, size);
-    if (found == expected)
+    copy_bytes(found, remote.data.base, size);
+    if (memcmp(found, compare_addr, size) == 0)
         copy_bytes(remote.data.base, origin_addr, size);
     pthread_mutex_unlock(guard_of(&remote));
-    copy_bytes(result_addr, &found, size);
+    copy_bytes(result_addr, found, size);
     window_poll(remote.window);
     return MPI_SUCCESS;
 }
