@@ -1,7 +1,7 @@
 #include "launch/ending.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
+#include <stdio_ext.h>
 #include <time.h>
 
 #include "launch/image/sharing.h"
@@ -39,7 +39,9 @@ static _Noreturn void fail_job(int status, const char *text)
         wait_for_the_end();
     for (int i = 0; i < GRACE_MILLISECONDS && ending.ranks_running > 0; i++)
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-    fcloseall(); /* as exit() does: it flushes, without waiting for a stream that is in use */
+    __fsetlocking(processes[0].stdio.files[STDIN_FILENO],
+                  FSETLOCKING_BYCALLER); /* it may be waiting */
+    fcloseall();                         /* flushes as exit() does */
     output_close();
     (void)!write(STDERR_FILENO, text, strlen(text));
     _exit(ending.status); /* no destructors: other ranks are still running */

@@ -6,6 +6,7 @@
 
 _Thread_local struct process *this_process __attribute__((tls_model("initial-exec")));
 struct process *processes;
+int process_count;
 
 /* One block, with the strings side by side as the kernel lays them out. */
 static char **copy_arguments(int argc, char **argv)
@@ -26,7 +27,7 @@ void process_init(struct process *process, struct mpi_rank *mpi, int argc, char 
 {
     process->rank = mpi_rank_id(mpi);
     process->mpi = mpi;
-    process->id = getpid();
+    process->job_id = getpid();
     process->image = image_create();
     process->argc = argc;
     process->argv = copy_arguments(argc, argv);
@@ -43,6 +44,7 @@ static void become(struct process *process)
 {
     char name[16];
     snprintf(name, sizeof name, "rank %d", process->rank);
+    process->id = gettid();
     process->main_thread = pthread_self();
     pthread_setname_np(process->main_thread, name);
     mpi_thread_bind(process->mpi);

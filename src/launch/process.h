@@ -15,7 +15,8 @@ struct process {
     struct image *image;
     int argc;
     char **argv;
-    pid_t id; /* the whole job's */
+    pid_t job_id; /* the real process id */
+    pid_t id;     /* the main thread's, which the rank takes for its process id */
     pthread_t main_thread;
     jmp_buf ended; /* where exit() takes the main thread */
     bool has_ended;
@@ -24,6 +25,7 @@ struct process {
     /* Each belongs to the file of that name in libc/. */
     struct exit_state exit;
     struct getopt_state getopt;
+    struct handlers_state handlers;
     struct random_state random;
     struct stdio_state stdio;
     struct statics_state statics;
@@ -34,6 +36,7 @@ extern _Thread_local struct process *this_process __attribute__((tls_model("init
 
 /* All of the job's, by rank. */
 extern struct process *processes;
+extern int process_count;
 
 /* For code in an image, which a library's own thread may call back: that counts as rank 0. */
 static inline struct process *process_self(void)
@@ -44,6 +47,12 @@ static inline struct process *process_self(void)
 static inline void *process_variable(const struct process *process, enum libc_variable variable)
 {
     return image_variable(process->image, variable);
+}
+
+/* Unlike `is_forked`, this holds after vfork() too, where the memory is still the parent's. */
+static inline bool process_is_child(const struct process *process)
+{
+    return getpid() != process->job_id;
 }
 
 void process_init(struct process *process, struct mpi_rank *mpi, int argc, char **argv);

@@ -23,10 +23,17 @@ static struct {
     cpu_set_t cpus[8]; /* to bind the ranks to, in turn; or none */
 } launch;
 
-static bool is_on(const char *variable)
+/* Zero if the variable is not set. */
+static int number_in(const char *variable, int most)
 {
-    const char *value = getenv(variable);
-    return value && *value && strcmp(value, "0") != 0;
+    const char *text = getenv(variable);
+    if (!text)
+        return 0;
+    char *end;
+    long number = strtol(text, &end, 10);
+    if (end[strspn(end, " \t\r\n")] || number < 0 || number > most)
+        refuse("%s is \"%s\", but must be a number from 0 to %d", variable, text, most);
+    return (int)number;
 }
 
 static void bind_to_cpu(int rank)
@@ -86,16 +93,18 @@ static int run_job(int argc, char **argv, char **environment)
     if (binding && (strcmp(binding, "core") == 0 || strcmp(binding, "hwthread") == 0))
         sched_getaffinity(0, sizeof launch.cpus, launch.cpus);
     allow_open_files_for_all();
-    output_start((struct output_style){is_on(VARIABLE_TAG_OUTPUT), is_on(VARIABLE_GROUP_OUTPUT)});
+    output_start((struct output_style){number_in(VARIABLE_TAG_OUTPUT, 1),
+                                       number_in(VARIABLE_GROUP_OUTPUT, 1)});
+    signals_catch();
     libc_start();
 
     processes = required(allocate_zeroed_lines((size_t)launch.ranks * sizeof *processes));
+    process_count = launch.ranks;
     for (int rank = 0; rank < launch.ranks; rank++)
         process_init(&processes[rank], mpi_world_rank(world, rank), argc, argv);
     mapping_announce(&launch.objects.items[0]);
     sharing_watch(launch.objects, getenv(VARIABLE_SHARED));
     pthread_atfork(NULL, NULL, after_fork);
-    signals_catch();
     ending_expect(launch.ranks);
 
     if (job_run_threads(mpi_world_job(world), stack_bytes(), run_rank, NULL) != CONVENE_OK)
@@ -117,19 +126,9 @@ static int start_job(main_function *main, int argc, char **argv, main_function *
     return __libc_start_main(run_job, argc, argv, NULL, NULL, unload, stack_end);
 }
 
-static int parse_ranks(const char *text)
-{
-    char *end;
-    long ranks = strtol(text, &end, 10);
-    if (*end || ranks < 1 || ranks > CONVENE_MAX_RANKS)
-        refuse("%s is \"%s\", not a number from 1 to %d", VARIABLE_RANKS, text, CONVENE_MAX_RANKS);
-    return (int)ranks;
-}
-
-static void take_over(const char *ranks)
+static void take_over(void)
 {
     const struct object *executable = &launch.objects.items[0];
-    launch.ranks = parse_ranks(ranks);
     unsetenv(VARIABLE_RANKS); /* a program that a rank starts is not the job again */
     sharing_decide(launch.objects, getenv(VARIABLE_PRIVATE), getenv(VARIABLE_SHARED));
     images_plan(launch.objects, libc_substitutes());
@@ -140,11 +139,12 @@ static void take_over(const char *ranks)
 __attribute__((constructor)) static void on_load(void)
 {
     int saved_errno = errno;
-    const char *ranks = getenv(VARIABLE_RANKS), *preloaded = getenv("LD_PRELOAD");
+    const char *preloaded = getenv("LD_PRELOAD"); /* then this may be just a wrapper */
+    launch.ranks = number_in(VARIABLE_RANKS, CONVENE_MAX_RANKS);
     launch.objects = objects_loaded();
-    if (ranks && objects_are_linked_to(launch.objects, MPI_LIBRARY))
-        take_over(ranks);
-    else if (ranks && parse_ranks(ranks) > 1 && !(preloaded && strstr(preloaded, MPI_LIBRARY)))
+    if (launch.ranks > 0 && objects_are_linked_to(launch.objects, MPI_LIBRARY))
+        take_over();
+    else if (launch.ranks > 1 && !(preloaded && strstr(preloaded, MPI_LIBRARY)))
         refuse("%s loads MPI only as it runs, too late to start ranks. Link it with convene-cc",
                launch.objects.items[0].name);
     threads_follow(launch.objects);

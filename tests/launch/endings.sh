@@ -30,6 +30,9 @@ is out 'rank 0 lives'
 is err 'convene: rank 1 exited with status 5'
 run 5 -n 3 "$endings" other-thread
 
+run 0 -n 3 "$endings" catch
+is out stopping stopping stopping
+
 run 0 -n 2 "$endings" pieces
 sort out | uniq -c | tr -s ' ' >counted
 is counted ' 3 0 says hello' ' 3 1 says hello'

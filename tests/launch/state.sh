@@ -21,7 +21,7 @@ like_processes() {
 # shellcheck disable=SC3045 # every Linux shell has it
 ulimit -s 12000
 like_processes state globals dlsym argv random getopt strtok time hsearch atexit threads stack \
-    redirection fork
+    redirection fork signals
 # Containers may forbid a directory for each thread, and then there is a warning.
 run 0 -n 3 "$programs/state" directory
 grep -q 'forbids unshare' err || like_processes state directory

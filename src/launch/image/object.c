@@ -133,32 +133,46 @@ bool object_needs(const struct object *object, const char *library)
     return false;
 }
 
-static void add_linked(struct objects *objects, struct object *object)
+struct walk {
+    struct objects objects;
+    bool *is_reached;
+    size_t sorted_count;
+};
+
+/* Reaches all that the object needs, and sorts it behind them if the walk has a `sorted`. */
+static void walk_from(struct walk *walk, struct object *object)
 {
-    if (!object || object->is_linked)
+    if (!object || walk->is_reached[object - walk->objects.items])
         return;
-    object->is_linked = true;
-    size_t needed = 0;
-    while (object_needed(object, needed))
-        needed++;
-    while (needed-- > 0) /* the loader, too, initialises the last one first */
-        add_linked(objects, find_by_name(*objects, object_needed(object, needed)));
-    objects->linked[objects->linked_count++] = object;
+    walk->is_reached[object - walk->objects.items] = true;
+    const char *needed;
+    for (size_t i = 0; (needed = object_needed(object, i)); i++)
+        walk_from(walk, find_by_name(walk->objects, needed));
+    if (walk->objects.sorted)
+        walk->objects.sorted[walk->sorted_count++] = object;
 }
 
 struct objects objects_loaded(void)
 {
     struct objects objects = {0};
     dl_iterate_phdr(add_object, &objects);
-    objects.linked = required(calloc(objects.count, sizeof(struct object *)));
-    add_linked(&objects, objects.items);
+    objects.sorted = required(calloc(objects.count, sizeof(struct object *)));
+    struct walk walk = {objects, required(calloc(objects.count, sizeof(bool))), 0};
+    for (size_t i = objects.count; i-- > 0;) /* as the loader does */
+        walk_from(&walk, &objects.items[i]);
+    free(walk.is_reached);
     return objects;
 }
 
 bool objects_are_linked_to(struct objects objects, const char *library)
 {
+    objects.sorted = NULL;
+    struct walk walk = {objects, required(calloc(objects.count, sizeof(bool))), 0};
+    walk_from(&walk, objects.items);
     const struct object *object = find_by_name(objects, library);
-    return object && object->is_linked;
+    bool is_linked = object && walk.is_reached[object - objects.items];
+    free(walk.is_reached);
+    return is_linked;
 }
 
 /* One more than the highest index in the symbol table, which only the hash tables tell. */

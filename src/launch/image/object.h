@@ -16,7 +16,6 @@ struct object {
     uintptr_t base; /* what the loader added to the addresses in the file, here called offsets */
     const Elf64_Phdr *segments;
     size_t segment_count;
-    bool is_linked;  /* rather than preloaded or opened later */
     bool is_private; /* each rank gets a copy */
 };
 
@@ -24,12 +23,12 @@ struct object {
 struct objects {
     struct object *items;
     size_t count;
-    /* The executable and all that it is linked to, directly or not, each after those it needs. */
-    const struct object **linked;
-    size_t linked_count;
+    struct object **sorted; /* in the order of initialisation: each after those that it needs */
 };
 
 struct objects objects_loaded(void);
+
+/* Whether the executable needs the library, directly or not. */
 bool objects_are_linked_to(struct objects objects, const char *library);
 
 /* Each gives NULL if there is none. */

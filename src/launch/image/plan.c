@@ -173,9 +173,9 @@ struct plan plan_create(struct objects objects, struct substitutes substitutes)
         .patterns = required(calloc(objects.count, sizeof *plan.patterns)),
         .moved_to = required(calloc(substitutes.variable_count, sizeof *plan.moved_to)),
     };
-    for (size_t i = 0; i < objects.linked_count; i++)
-        if (objects.linked[i]->is_private)
-            add_pattern(&plan, objects.linked[i]);
+    for (size_t i = 0; i < objects.count; i++)
+        if (objects.sorted[i]->is_private)
+            add_pattern(&plan, objects.sorted[i]);
     for (size_t i = 0; i < plan.pattern_count; i++)
         relocations_visit(plan.patterns[i].object, plan_relocation,
                           &(struct planning){&plan, &plan.patterns[i]});

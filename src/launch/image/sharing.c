@@ -8,7 +8,7 @@
 #include "launch/variables.h"
 
 /* These hold what a process has only one of: the heap, the threads, the unwinder. */
-static const char runtime[] = "libc:libm:libdl:librt:libpthread:ld:libgcc_s:libunwind:"
+static const char runtime[] = "libc:libm:linux-vdso:libdl:librt:libpthread:ld:libgcc_s:libunwind:"
                               "libstdc++:libc++:libc++abi:libgomp:libomp:libiomp5:libasan:liblsan:"
                               "libtsan:libubsan:libclang_rt:libmpi_abi";
 
@@ -47,7 +47,7 @@ static void make_chosen_private(struct objects objects, const char *list)
         bool found = false;
         for (struct object *library = objects.items + 1; library < objects.items + objects.count;
              library++) {
-            if (!library->is_linked || !has_name(library, list, length))
+            if (!has_name(library, list, length))
                 continue;
             if (is_listed(library, runtime))
                 refuse("%s cannot be private: a process has only one", library->name);
@@ -143,7 +143,7 @@ void sharing_decide(struct objects objects, const char *chosen, const char *exce
         grew = false;
         for (struct object *library = objects.items; library < objects.items + objects.count;
              library++)
-            if (library->is_linked && !library->is_private && !is_listed(library, runtime) &&
+            if (!library->is_private && !is_listed(library, runtime) &&
                 !is_listed(library, excepted) && is_tied(objects, library))
                 grew = library->is_private = true;
     }
@@ -160,10 +160,9 @@ static struct {
 /* The system's libraries and ours are written to be used by many threads. */
 static bool is_watched(const struct object *library)
 {
-    return library->is_linked && !library->is_private &&
-           strncmp(library->path, "/usr/lib", 8) != 0 && strncmp(library->path, "/lib", 4) != 0 &&
-           !is_listed(library, runtime) && !is_listed(library, "libconvene") &&
-           !is_listed(library, watch.excepted);
+    return !library->is_private && strncmp(library->path, "/usr/lib", 8) != 0 &&
+           strncmp(library->path, "/lib", 4) != 0 && !is_listed(library, runtime) &&
+           !is_listed(library, "libconvene") && !is_listed(library, watch.excepted);
 }
 
 /* Of everything writable but the table that the loader fills in as functions are first called.

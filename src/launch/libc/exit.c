@@ -81,8 +81,7 @@ void exit_process(int status)
 
 static _Noreturn void own_immediate_exit(int status)
 {
-    /* After vfork() nothing tells us that this is a child, except the process id. */
-    if (getpid() != process_self()->id)
+    if (process_is_child(process_self()))
         _exit(status);
     process_end(process_self(), status);
 }

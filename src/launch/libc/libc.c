@@ -2,17 +2,9 @@
 #include "launch/threads.h"
 
 static const struct replacement *const tables[] = {
-    exit_replacements,
-    getopt_replacements,
-    input_replacements,
-    iostream_replacements,
-    plugin_replacements,
-    random_replacements,
-    statics_replacements,
-    stdio_replacements,
-    system_replacements,
-    thread_replacements,
-    NULL,
+    exit_replacements,     getopt_replacements, handler_replacements, input_replacements,
+    iostream_replacements, plugin_replacements, random_replacements,  statics_replacements,
+    stdio_replacements,    system_replacements, thread_replacements,  NULL,
 };
 
 static const struct own_variable variables[] = {
@@ -40,6 +32,7 @@ void libc_start(void)
     stdio_start();
     iostream_start();
     system_start();
+    handlers_start();
 }
 
 void libc_init(struct process *process)

@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <search.h>
+#include <signal.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -60,6 +61,15 @@ struct getopt_state {
 
 extern const struct replacement getopt_replacements[];
 void getopt_init(struct process *process);
+
+/* handlers.c */
+
+struct handlers_state {
+    struct sigaction *_Atomic actions[NSIG];
+};
+
+extern const struct replacement handler_replacements[];
+void handlers_start(void);
 
 /* plugins.c */
 

@@ -37,6 +37,17 @@ static char *own_ctime(const time_t *time)
     return own_asctime(own_localtime(time));
 }
 
+/* The real one adds up all the ranks. */
+static clock_t own_clock(void)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (pthread_getcpuclockid(process_self()->main_thread, &clock) != 0 ||
+        clock_gettime(clock, &used) != 0)
+        return -1;
+    return used.tv_sec * CLOCKS_PER_SEC + used.tv_nsec / (1000000000 / CLOCKS_PER_SEC);
+}
+
 static int own_hcreate(size_t capacity)
 {
     return hcreate_r(capacity, &statics()->table);
@@ -71,6 +82,7 @@ const struct replacement statics_replacements[] = {
     REPLACE(localtime, own_localtime),
     REPLACE(asctime, own_asctime),
     REPLACE(ctime, own_ctime),
+    REPLACE(clock, own_clock),
     REPLACE(hcreate, own_hcreate),
     REPLACE(hsearch, own_hsearch),
     REPLACE(hdestroy, own_hdestroy),

@@ -122,7 +122,7 @@ static int own_dup(int descriptor)
 static int own_dup2(int from, int to)
 {
     /* A child of vfork() must leave the rank's memory alone. */
-    if (!is_standard(to) || (getpid() != process_self()->id && !process_self()->is_forked))
+    if (!is_standard(to) || (process_is_child(process_self()) && !process_self()->is_forked))
         return dup2(from, to);
     int duplicate = own_dup(from);
     if (duplicate < 0)

@@ -125,6 +125,25 @@ static void environment(void)
     printf("%s\n", getenv("GIVEN"));
 }
 
+static volatile sig_atomic_t is_interrupted;
+
+static void note_interrupt(int number)
+{
+    is_interrupted = number;
+}
+
+/* A child stands in for the terminal. */
+static void catch_interrupt(void)
+{
+    signal(SIGINT, note_interrupt);
+    take_turns();
+    if (rank == 0 && fork() == 0)
+        _exit(kill(getppid(), SIGINT));
+    while (!is_interrupted)
+        usleep(1000);
+    puts("stopping");
+}
+
 static void plugin(void)
 {
     void *library = dlopen(arguments[2], RTLD_NOW);
@@ -139,6 +158,7 @@ int main(int argc, char **argv)
                                                 {"pieces", pieces},
                                                 {"input", input},
                                                 {"plugin", plugin},
+                                                {"catch", catch_interrupt},
                                                 {"environment", environment},
                                                 {0}};
     return play(argc, argv, scenarios);

@@ -243,6 +243,23 @@ static void child(void)
     printf("%d\n", WEXITSTATUS(status));
 }
 
+static volatile sig_atomic_t signalled;
+
+static void note_signal(int number)
+{
+    signalled += number;
+}
+
+static void signals(void)
+{
+    printf("%d\n", signal(SIGUSR1, rank == 2 ? SIG_IGN : note_signal) == SIG_DFL);
+    take_turns();
+    for (int i = 0; i < rank; i++)
+        kill(getpid(), SIGUSR1);
+    take_turns();
+    printf("%d %d\n", signalled, getpid() == gettid());
+}
+
 int main(int count, char **words)
 {
     static const struct scenario scenarios[] = {{"globals", globals},
@@ -259,6 +276,7 @@ int main(int count, char **words)
                                                 {"stack", stack},
                                                 {"redirection", redirection},
                                                 {"fork", child},
+                                                {"signals", signals},
                                                 {0}};
     return play(count, words, scenarios);
 }
