@@ -37,6 +37,10 @@ struct engine {
     void (*stage)(const struct collective *collective, char *to);
     void (*collect)(struct collective *collective);
 
+    /* An irregular call may stage data as well as post its arguments, at `posting.send`. This says,
+     * alike on all ranks, whether what they staged is enough to collect from. */
+    bool (*staging_suffices)(const struct collective *collective);
+
     /* Compares all ranks' arguments in an irregular call, and may correct `work_bytes`. */
     int (*check)(struct collective *collective);
     void (*work)(struct collective *collective, struct share share);

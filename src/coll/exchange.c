@@ -1,40 +1,8 @@
-/* The exchange engine: bcast, gather, scatter, allgather, alltoall and the neighbour forms. They
- * differ only in who sends to whom, and in whether a buffer has one block or one for each peer. */
-#include "coll/engine.h"
+/* Planning an exchange, and its staged path. */
+#include "coll/exchange.h"
 
-/* A block that goes to many is read once, in pieces that stay in the first-level cache. */
-enum { TILE_BYTES = 16384, SMALLEST_SLICE = 4096, SWAP_BYTES = 4096 };
-
-struct pattern {
-    bool from_root, to_root;
-    bool sends_many, receives_many;
-    bool sparse; /* along the call's `neighbours` */
-};
-
-static const struct pattern patterns[] = {
-    [COLL_BCAST] = {.from_root = true},
-    [COLL_GATHER] = {.to_root = true, .receives_many = true},
-    [COLL_SCATTER] = {.from_root = true, .sends_many = true},
-    [COLL_ALLGATHER] = {.receives_many = true},
-    [COLL_ALLTOALL] = {.sends_many = true, .receives_many = true},
-    [COLL_NEIGHBOR_ALLGATHER] = {.receives_many = true, .sparse = true},
-    [COLL_NEIGHBOR_ALLTOALL] = {.sends_many = true, .receives_many = true, .sparse = true},
-};
-
-static ALWAYS_INLINE struct view block_of(const struct blocks *blocks, bool has_many, int index)
-{
-    return has_many ? blocks_at(blocks, index) : blocks->view;
-}
-
-static ALWAYS_INLINE uint32_t whole_signature(struct view view)
-{
-    return view_signature(view, view_bytes(view));
-}
-
-/* Planning */
-
-static COLD int fail_blocks_differ(const struct collective *collective, int sender,
-                                   struct view sent, int receiver, struct view received)
+int fail_blocks_differ(const struct collective *collective, int sender, struct view sent,
+                       int receiver, struct view received)
 {
     const struct convene_comm *comm = comm_of(collective);
     size_t sent_bytes = view_bytes(sent), received_bytes = view_bytes(received);
@@ -50,12 +18,6 @@ static COLD int fail_blocks_differ(const struct collective *collective, int send
                 receiver - peers_of(comm, sender).first, received.count,
                 signature_name(received.layout->signature), received_bytes,
                 gave_total ? "; each count is per rank, not the total for all ranks" : "");
-}
-
-static ALWAYS_INLINE bool blocks_agree(struct view sent, struct view received)
-{
-    return view_bytes(sent) == view_bytes(received) &&
-           signatures_agree(whole_signature(sent), whole_signature(received));
 }
 
 /* Afterwards a rank's block for itself is sent from where it is received, and so is skipped. */
@@ -84,6 +46,7 @@ static int plan(struct collective *collective)
         signature->root = call->root;
     if (unlikely(call->irregular || pattern->sparse || comm_is_inter(comm))) {
         signature->traits |= TRAIT_IRREGULAR;
+        collective->staged_bytes = parcel_size(collective);
         return CONVENE_OK;
     }
 
@@ -116,10 +79,12 @@ static int plan(struct collective *collective)
     return CONVENE_OK;
 }
 
-/* The staged path */
-
 static void stage(const struct collective *collective, char *to)
 {
+    if (unlikely(collective->signature.traits & TRAIT_IRREGULAR)) {
+        parcel_pack(collective, to);
+        return;
+    }
     const struct collective_call *call = &collective->call;
     struct view sent = call->send.view;
     size_t bytes = collective->signature.bytes, total = collective->staged_bytes;
@@ -135,6 +100,10 @@ static void stage(const struct collective *collective, char *to)
 
 static void collect(struct collective *collective)
 {
+    if (unlikely(collective->signature.traits & TRAIT_IRREGULAR)) {
+        parcels_unpack(collective);
+        return;
+    }
     const struct collective_call *call = &collective->call;
     const struct pattern *pattern = &patterns[call->kind];
     const struct convene_comm *comm = comm_of(collective);
@@ -152,200 +121,14 @@ static void collect(struct collective *collective)
             sender == self
                 ? block_of(&call->send, pattern->sends_many, self)
                 : view_of_bytes(staged_by(collective, sender, staged_bytes) + offset, bytes);
-        if (to.base != from.base || to.layout != from.layout)
+        if (!same_place(to, from))
             view_copy(to, from, 0, bytes);
     }
 }
 
-/* The shared path */
-
-/* One sender's blocks, numbered from 0 to `count`. */
-struct outbox {
-    const struct collective *collective;
-    const struct pattern *pattern;
-    const struct neighbours *neighbours; /* if the pattern is sparse */
-    struct blocks blocks;
-    int sender, first_receiver, count;
-    bool streams;
-};
-
-/* One block on its way. */
-struct edge {
-    int receiver; /* negative if there is none */
-    struct view from, to;
-};
-
-static struct range senders_of(const struct collective *collective)
-{
-    const struct pattern *pattern = &patterns[collective->call.kind];
-    if (pattern->from_root)
-        return (struct range){root_of(collective), 1};
-    if (pattern->to_root)
-        return peers_of(comm_of(collective), root_of(collective));
-    return (struct range){0, comm_of(collective)->size};
-}
-
-static ALWAYS_INLINE struct blocks blocks_of(const struct collective *collective, int member,
-                                             bool sent)
-{
-    const struct posting *posting = posting_of(collective, member);
-    if (unlikely(!posting->is_dense))
-        return sent ? posting->call->send : posting->call->recv;
-    return (struct blocks){
-        .view = view_of_bytes(sent ? posting->send : posting->recv, collective->signature.bytes)};
-}
-
-static struct outbox outbox_of(const struct collective *collective, int sender)
-{
-    struct range receivers = peers_of(comm_of(collective), sender);
-    struct outbox outbox = {.collective = collective,
-                            .pattern = &patterns[collective->call.kind],
-                            .blocks = blocks_of(collective, sender, true),
-                            .sender = sender,
-                            .first_receiver = receivers.first,
-                            .count = receivers.count,
-                            .streams = copy_should_stream(collective->work_bytes)};
-    if (outbox.pattern->to_root) {
-        outbox.first_receiver = root_of(collective);
-        outbox.count = 1;
-    } else if (outbox.pattern->sparse) {
-        outbox.neighbours = call_of(collective, sender)->neighbours;
-        outbox.count = outbox.neighbours->count;
-    }
-    return outbox;
-}
-
-static ALWAYS_INLINE struct edge edge_at(const struct outbox *outbox, int index)
-{
-    const struct pattern *pattern = outbox->pattern;
-    int receiver = outbox->first_receiver + index, arrival;
-    if (unlikely(pattern->sparse)) {
-        receiver = outbox->neighbours->targets[index];
-        if (receiver < 0)
-            return (struct edge){receiver, view_of_bytes(NULL, 0), view_of_bytes(NULL, 0)};
-        arrival = outbox->neighbours->arrivals[index];
-    } else {
-        arrival = outbox->sender - peers_of(comm_of(outbox->collective), receiver).first;
-    }
-    struct blocks recv = blocks_of(outbox->collective, receiver, false);
-    return (struct edge){receiver, block_of(&outbox->blocks, pattern->sends_many, index),
-                         block_of(&recv, pattern->receives_many, arrival)};
-}
-
-static int check(struct collective *collective)
-{
-    struct range senders = senders_of(collective);
-    for (int sender = senders.first; sender < senders.first + senders.count; sender++) {
-        struct outbox outbox = outbox_of(collective, sender);
-        for (int i = 0; i < outbox.count; i++) {
-            struct edge edge = edge_at(&outbox, i);
-            if (unlikely(!blocks_agree(edge.from, edge.to)))
-                return fail_blocks_differ(collective, sender, edge.from, edge.receiver, edge.to);
-            collective->work_bytes += view_bytes(edge.from) + CACHE_LINE;
-        }
-    }
-    return CONVENE_OK;
-}
-
-static void swap_bytes(struct view a, struct view b, size_t offset, size_t end)
-{
-    char spare[SWAP_BYTES];
-    const struct layout *raw = &basic_layouts[CONVENE_BYTE];
-    for (; offset < end; offset += SWAP_BYTES) {
-        size_t bytes = min_size(SWAP_BYTES, end - offset);
-        layout_copy(spare, raw, 0, a.base, a.layout, offset, bytes);
-        view_copy(a, b, offset, bytes);
-        layout_copy(b.base, b.layout, offset, spare, raw, 0, bytes);
-    }
-}
-
-/* In an alltoall in place, two ranks swap blocks: the lower does the first half of the bytes. */
-static void swap_part(const struct outbox *outbox, struct edge edge, struct share part)
-{
-    size_t bytes = view_bytes(edge.from), middle = bytes / 2;
-    bool is_lower = outbox->sender < edge.receiver;
-    size_t first = is_lower ? 0 : middle, length = is_lower ? middle : bytes - middle;
-    swap_bytes(edge.from, edge.to, first + share_start(part, length, CACHE_LINE),
-               first + share_end(part, length, CACHE_LINE));
-}
-
-static ALWAYS_INLINE bool is_in_place(const struct outbox *outbox, struct edge edge)
-{
-    return edge.receiver == outbox->sender && edge.to.base == edge.from.base &&
-           edge.to.layout == edge.from.layout;
-}
-
-static ALWAYS_INLINE void move(const struct outbox *outbox, struct edge edge, size_t offset,
-                               size_t bytes)
-{
-    if (unlikely(outbox->streams) && edge.to.layout->dense && edge.from.layout->dense)
-        copy_streaming(address_at(edge.to.base, (ptrdiff_t)offset),
-                       address_at(edge.from.base, (ptrdiff_t)offset), bytes);
-    else
-        view_copy(edge.to, edge.from, offset, bytes);
-}
-
-/* The same block goes along edges `first` to `end`. */
-static void send_one_block(const struct outbox *outbox, int first, int end, struct share part)
-{
-    size_t bytes = view_bytes(outbox->blocks.view), stop = share_end(part, bytes, CACHE_LINE);
-    for (size_t at = share_start(part, bytes, CACHE_LINE); at < stop; at += TILE_BYTES)
-        for (int i = first; i < end; i++) {
-            struct edge edge = edge_at(outbox, i);
-            if (edge.receiver >= 0 && !is_in_place(outbox, edge))
-                move(outbox, edge, at, min_size(TILE_BYTES, stop - at));
-        }
-}
-
-static void send_many_blocks(const struct outbox *outbox, int first, int end, struct share part)
-{
-    bool swaps = outbox->collective->signature.traits & TRAIT_IN_PLACE;
-    for (int i = first; i < end; i++) {
-        struct edge edge = edge_at(outbox, i);
-        size_t bytes = view_bytes(edge.from);
-        if (is_in_place(outbox, edge))
-            continue;
-        if (swaps) {
-            swap_part(outbox, edge, part);
-        } else if (part.count == 1) {
-            move(outbox, edge, 0, bytes);
-        } else {
-            size_t start = share_start(part, bytes, CACHE_LINE);
-            move(outbox, edge, start, share_end(part, bytes, CACHE_LINE) - start);
-        }
-    }
-}
-
-/* Does a part of one sender's blocks: a slice of each if they are large, or else some of them. */
-static void send_part(const struct collective *collective, int sender, struct share part)
-{
-    struct outbox outbox = outbox_of(collective, sender);
-    int first = 0, end = outbox.count;
-    bool swaps = collective->signature.traits & TRAIT_IN_PLACE;
-    if (part.count > 1 && outbox.count >= 2 * part.count && !swaps &&
-        collective->signature.bytes < (size_t)part.count * SMALLEST_SLICE) {
-        first = (int)share_start(part, (size_t)outbox.count, 1);
-        end = (int)share_end(part, (size_t)outbox.count, 1);
-        part = (struct share){0, 1};
-    }
-    (outbox.pattern->sends_many ? send_many_blocks : send_one_block)(&outbox, first, end, part);
-}
-
-/* Shares go by sender, so that a rank with a processor of its own reads from its own cache. */
-static void work(struct collective *collective, struct share share)
-{
-    struct range senders = senders_of(collective);
-    if (share.count > senders.count) {
-        int index = share.index % senders.count;
-        int parts = (share.count - index + senders.count - 1) / senders.count;
-        send_part(collective, senders.first + index,
-                  (struct share){share.index / senders.count, parts});
-        return;
-    }
-    size_t end = share_end(share, (size_t)senders.count, 1);
-    for (size_t i = share_start(share, (size_t)senders.count, 1); i < end; i++)
-        send_part(collective, senders.first + (int)i, (struct share){0, 1});
-}
-
-const struct engine exchange_engine = {
-    .plan = plan, .stage = stage, .collect = collect, .check = check, .work = work};
+const struct engine exchange_engine = {.plan = plan,
+                                       .stage = stage,
+                                       .collect = collect,
+                                       .staging_suffices = parcels_suffice,
+                                       .check = exchange_check,
+                                       .work = exchange_work};

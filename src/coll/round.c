@@ -120,6 +120,10 @@ static void fill_slot(struct collective *collective, struct slot *slot, struct s
     if (unlikely(collective->signature.traits & TRAIT_REFUSED)) {
         stage_refusal(collective, slot, stage);
     } else if (!collective->is_staged) {
+        if (outside) {
+            collective->engine->stage(collective, stage->data);
+            collective->posting.send = stage->data;
+        }
         collective->posting.processor = sched_getcpu();
         slot->posting = collective->posting;
     } else if (outside) {
@@ -220,7 +224,8 @@ static void step_reading_all(struct collective *collective)
             leave_round(collective, error);
             return;
         }
-        if (collective->is_staged) {
+        if (collective->is_staged ||
+            (collective->staged_bytes && collective->engine->staging_suffices(collective))) {
             collect_and_leave(collective);
             return;
         }
