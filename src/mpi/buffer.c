@@ -19,14 +19,14 @@ int check_odd_buffer(const char *role, const void *buffer, MPI_Count count,
     return MPI_SUCCESS;
 }
 
-int packed_create(struct view data, struct packed *packed)
+int snapshot_take(struct view data, struct snapshot *snapshot)
 {
     size_t bytes = view_bytes(data);
-    packed->layout = basic_layouts[CONVENE_BYTE];
-    packed->layout.signature = view_signature(data, bytes);
-    packed->view = (struct view){malloc(max_size(bytes, 1)), &packed->layout, bytes};
-    if (!packed->view.base)
+    snapshot->layout = basic_layouts[CONVENE_BYTE];
+    snapshot->layout.signature = view_signature(data, bytes);
+    snapshot->view = (struct view){malloc(max_size(bytes, 1)), &snapshot->layout, bytes};
+    if (!snapshot->view.base)
         return fail(MPI_ERR_NO_MEM, "no memory to copy a message of %zu bytes", bytes);
-    view_copy(packed->view, data, 0, bytes);
+    view_copy(snapshot->view, data, 0, bytes);
     return MPI_SUCCESS;
 }

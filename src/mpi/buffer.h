@@ -58,11 +58,11 @@ static ALWAYS_INLINE bool views_overlap(struct view a, size_t a_blocks, struct v
 }
 
 /* A copy of a buffer's data, which a receiver sees with the same signature. */
-struct packed {
+struct snapshot {
     struct layout layout;
     struct view view; /* free its base */
 };
 
-int packed_create(struct view data, struct packed *packed);
+int snapshot_take(struct view data, struct snapshot *snapshot);
 
 #endif

@@ -15,7 +15,7 @@ struct send_buffer {
 struct buffered {
     struct mpi_request request;
     struct send send;
-    struct packed copy;
+    struct snapshot copy;
     struct send_buffer *buffer;
     struct list link;
     uint64_t number;
@@ -74,7 +74,7 @@ int send_buffered(struct mpi_rank *self, struct mpi_comm *comm, struct endpoint 
     struct buffered *buffered = (struct buffered *)mpi_request_allocate(self, &kind, comm);
     if (!buffered)
         return MPI_ERR_NO_MEM;
-    int error = packed_create(to.view, &buffered->copy);
+    int error = snapshot_take(to.view, &buffered->copy);
     buffered->buffer = buffer;
     buffered->number = ++buffer->sent;
     buffer->used += buffered->copy.view.count;

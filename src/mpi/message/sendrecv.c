@@ -7,7 +7,7 @@ struct pair {
     struct operation both;
     struct send send;
     struct receive receive;
-    struct packed copy; /* of what is sent, if the receive would overwrite it */
+    struct snapshot copy; /* of what is sent, if the receive would overwrite it */
 };
 FITS_REQUEST(struct pair);
 
@@ -58,7 +58,7 @@ static ALWAYS_INLINE int begin_pair(struct mpi_comm *comm, struct pair *pair, st
     pair->copy.view.base = NULL;
     if (unlikely(views_overlap(to.view, 1, from.view, 1)) && !is_nobody(to.address) &&
         !is_nobody(from.address)) {
-        TRY(packed_create(to.view, &pair->copy));
+        TRY(snapshot_take(to.view, &pair->copy));
         to.view = pair->copy.view;
     }
     /* The send goes first, as the peer is waiting for it, unless the receive is what it needs. */
