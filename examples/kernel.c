@@ -3,9 +3,10 @@
  *
  *     cc kernel.c $(pkg-config --cflags --libs convene-linalg) */
 #include <convene/linalg.h>
+#include <math.h>
 #include <stdio.h>
 
-enum { RANKS = 3, N = 1000 };
+enum { RANKS = 3, N = 1000, PAIRS = N * (N - 1) / 2 };
 
 /* Adds to `field` the pull of some points on this rank's own. */
 static void add_pull(const convene_vector *x, const double *others, size_t count, double *field)
@@ -56,11 +57,11 @@ static int run_rank(convene_comm *comm, void *unused)
     if (convene_rank(comm) == 0 && failed)
         fprintf(stderr, "%s\n", convene_error_message());
     else if (convene_rank(comm) == 0)
-        printf("virial %.3f; each of the %d pairs should add -1\n", virial, N * (N - 1) / 2);
+        printf("virial %.3f; each of the %d pairs should add -1\n", virial, PAIRS);
     convene_vector_free(field);
     convene_vector_free(x);
     convene_ranges_free(ranges);
-    return failed;
+    return failed || fabs(virial + PAIRS) > 1e-3;
 }
 
 int main(void)

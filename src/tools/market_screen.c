@@ -200,6 +200,8 @@ static bool take_lines(struct screen *s, FILE *file)
         s->line_number++;
         if (memchr(line, '\0', (size_t)length))
             fine = reject(s, "this is not plain text; is it compressed, or UTF-16?");
+        else if (s->line_number == 1 && strchr(line, '\r') && !strchr(line, '\n'))
+            fine = reject(s, "lines must end in LF or CRLF, not in CR alone");
         else
             fine = take_line(s, line);
     }

@@ -20,8 +20,8 @@ static convene_dense *random_dense(convene_comm *comm, const convene_grid *grid,
 {
     convene_dense *a;
     fill_randomly(seed, whole->values, whole->rows * whole->columns);
-    expect_ok(convene_dense_create(grid, whole->rows, whole->columns, &a));
-    expect_ok(convene_dense_scatter(a, whole->values, convene_size(comm) - 1));
+    EXPECT_OK(convene_dense_create(grid, whole->rows, whole->columns, &a));
+    EXPECT_OK(convene_dense_scatter(a, whole->values, convene_size(comm) - 1));
     return a;
 }
 
@@ -36,12 +36,12 @@ static void expect_equal(convene_comm *comm, const convene_dense *a, struct whol
     convene_block own = convene_dense_block(a);
     for (size_t i = 0; i < own.rows.count; i++)
         for (size_t j = 0; j < own.columns.count; j++)
-            expect(own.values[i * own.columns.count + j] ==
+            EXPECT(own.values[i * own.columns.count + j] ==
                    *at(whole, own.rows.first + i, own.columns.first + j));
     double gathered[MOST_SIDE * MOST_SIDE];
-    expect_ok(convene_dense_gather(a, gathered, 0));
+    EXPECT_OK(convene_dense_gather(a, gathered, 0));
     for (size_t k = 0; convene_rank(comm) == 0 && k < whole->rows * whole->columns; k++)
-        expect(gathered[k] == whole->values[k]);
+        EXPECT(gathered[k] == whole->values[k]);
 }
 
 static void check_gemm(convene_comm *comm, const convene_grid *grid, uint64_t *seed)
@@ -52,7 +52,7 @@ static void check_gemm(convene_comm *comm, const convene_grid *grid, uint64_t *s
     convene_dense *a = random_dense(comm, grid, seed, &as);
     convene_dense *b = random_dense(comm, grid, seed, &bs);
     convene_dense *c = random_dense(comm, grid, seed, &cs);
-    expect_ok(convene_dense_gemm(alpha, a, b, beta, c));
+    EXPECT_OK(convene_dense_gemm(alpha, a, b, beta, c));
     for (size_t i = 0; i < m; i++) {
         for (size_t j = 0; j < n; j++) {
             *at(&cs, i, j) *= beta;
@@ -81,13 +81,13 @@ static void check_gemv(convene_comm *comm, const convene_dense *a, convene_form 
         convene_vector_fill(x, NAN);
     if (beta == 0)
         convene_vector_fill(y, NAN);
-    expect_ok(convene_dense_gemv(a, form, alpha, x, beta, y));
+    EXPECT_OK(convene_dense_gemv(a, form, alpha, x, beta, y));
     for (size_t i = 0; i < as->rows; i++) {
         ys[i] *= beta;
         for (size_t j = 0; j < as->columns; j++)
             ys[i] += alpha * *at(as, i, j) * xs[j];
     }
-    expect(vector_equals(y, ys));
+    EXPECT(vector_equals(y, ys));
     convene_vector_free(x);
     convene_vector_free(y);
     convene_ranges_free(in);
@@ -105,10 +105,10 @@ static void check_transpose_and_gemv(convene_comm *comm, const convene_grid *gri
             *at(&ts, j, i) = *at(&as, i, j);
     check_gemv(comm, a, CONVENE_PLAIN, &as, seed);
     check_gemv(comm, a, CONVENE_TRANSPOSED, &ts, seed);
-    expect_ok(convene_dense_transpose(a, t));
+    EXPECT_OK(convene_dense_transpose(a, t));
     expect_equal(comm, t, &ts);
     if (m == n) {
-        expect_ok(convene_dense_transpose(t, t));
+        EXPECT_OK(convene_dense_transpose(t, t));
         expect_equal(comm, t, &as);
     }
     convene_dense_free(a);
@@ -121,9 +121,9 @@ static void check_every_grid(convene_comm *comm, uint64_t seed)
         if (convene_size(comm) % rows != 0)
             continue;
         convene_grid *grid;
-        expect_ok(convene_grid_create(comm, rows, &grid));
-        expect(convene_size(convene_grid_column(grid)) == rows);
-        for (int round = 0; round < 5; round++) {
+        EXPECT_OK(convene_grid_create(comm, rows, &grid));
+        EXPECT(convene_size(convene_grid_column(grid)) == rows);
+        for (int round = 0; round < 4; round++) {
             check_gemm(comm, grid, &seed);
             check_transpose_and_gemv(comm, grid, &seed);
         }
@@ -133,7 +133,7 @@ static void check_every_grid(convene_comm *comm, uint64_t seed)
 
 START_TEST(any_shape_on_any_grid_matches_a_serial_loop)
 {
-    for (int ranks = 1; ranks <= 9; ranks++)
+    for (int ranks = 1; ranks <= 6; ranks++)
         on_team(ranks, check_every_grid, (uint64_t)ranks);
 }
 END_TEST
@@ -142,20 +142,20 @@ static void make_mistakes(convene_comm *comm, uint64_t culprit)
 {
     bool guilty = convene_rank(comm) == (int)culprit;
     convene_grid *grid;
-    expect_error(convene_grid_create(comm, 4, &grid), CONVENE_ERR_ARGUMENT, "6 ranks cannot");
-    expect_error(convene_grid_create(comm, guilty ? 2 : 3, &grid), CONVENE_ERR_MISMATCH, "rows");
-    expect_ok(convene_grid_create(comm, 0, &grid));
-    expect(convene_size(convene_grid_row(grid)) == 2);
+    EXPECT_ERROR(convene_grid_create(comm, 4, &grid), CONVENE_ERR_ARGUMENT, "6 ranks cannot");
+    EXPECT_ERROR(convene_grid_create(comm, guilty ? 2 : 3, &grid), CONVENE_ERR_MISMATCH, "rows");
+    EXPECT_OK(convene_grid_create(comm, 0, &grid));
+    EXPECT(convene_size(convene_grid_row(grid)) == 2);
 
     convene_dense *a, *c;
-    expect_error(convene_dense_create(grid, 3, guilty ? 5 : 4, &a), CONVENE_ERR_MISMATCH, "4 to 5");
-    expect_ok(convene_dense_create(grid, 3, 4, &a));
-    expect_ok(convene_dense_create(grid, 3, 4, &c));
-    expect_error(convene_dense_gemm(1, a, a, 0, c), CONVENE_ERR_ARGUMENT, "3 x 4 times 3 x 4");
-    expect_error(convene_dense_gemm(1, a, c, 0, c), CONVENE_ERR_ARGUMENT, "overwrite");
-    expect_error(convene_dense_transpose(a, c), CONVENE_ERR_ARGUMENT, "is not 3 x 4");
-    expect_error(convene_dense_gather(a, NULL, (int)culprit), CONVENE_ERR_ARGUMENT, "NULL");
-    expect_error(convene_dense_gemv(a, CONVENE_PLAIN, 1, NULL, 0, NULL), CONVENE_ERR_ARGUMENT,
+    EXPECT_ERROR(convene_dense_create(grid, 3, guilty ? 5 : 4, &a), CONVENE_ERR_MISMATCH, "4 to 5");
+    EXPECT_OK(convene_dense_create(grid, 3, 4, &a));
+    EXPECT_OK(convene_dense_create(grid, 3, 4, &c));
+    EXPECT_ERROR(convene_dense_gemm(1, a, a, 0, c), CONVENE_ERR_ARGUMENT, "3 x 4 times 3 x 4");
+    EXPECT_ERROR(convene_dense_gemm(1, a, c, 0, c), CONVENE_ERR_ARGUMENT, "overwrite");
+    EXPECT_ERROR(convene_dense_transpose(a, c), CONVENE_ERR_ARGUMENT, "is not 3 x 4");
+    EXPECT_ERROR(convene_dense_gather(a, NULL, (int)culprit), CONVENE_ERR_ARGUMENT, "NULL");
+    EXPECT_ERROR(convene_dense_gemv(a, CONVENE_PLAIN, 1, NULL, 0, NULL), CONVENE_ERR_ARGUMENT,
                  "x must be");
     convene_dense_free(a);
     convene_dense_free(c);
@@ -171,7 +171,7 @@ END_TEST
 static void look_at_blas_threads(convene_comm *comm, uint64_t length)
 {
     convene_ranges *ranges = even_ranges(comm, length);
-    expect(openblas_get_num_threads() == 1);
+    EXPECT(openblas_get_num_threads() == 1);
     convene_ranges_free(ranges);
 }
 

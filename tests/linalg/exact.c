@@ -13,7 +13,7 @@ static double exact_dot(const convene_ranges *ranges, const double *xs, const do
 {
     convene_vector *x = vector_of(ranges, xs), *y = vector_of(ranges, ys);
     double result;
-    expect_ok(ys ? convene_vector_exact_dot(x, y, &result) : convene_vector_exact_sum(x, &result));
+    EXPECT_OK(ys ? convene_vector_exact_dot(x, y, &result) : convene_vector_exact_sum(x, &result));
     convene_vector_free(x);
     convene_vector_free(y);
     return result;
@@ -49,9 +49,9 @@ static void check_hard_cases(convene_comm *comm, uint64_t seed)
     };
     convene_ranges *ranges = random_ranges(comm, 3, &seed);
     for (size_t i = 0; i < sizeof sums / sizeof *sums; i++)
-        expect(is_same(exact_dot(ranges, sums[i].x, NULL), sums[i].sum));
+        EXPECT(is_same(exact_dot(ranges, sums[i].x, NULL), sums[i].sum));
     for (size_t i = 0; i < sizeof dots / sizeof *dots; i++)
-        expect(is_same(exact_dot(ranges, dots[i].x, dots[i].y), dots[i].dot));
+        EXPECT(is_same(exact_dot(ranges, dots[i].x, dots[i].y), dots[i].dot));
     convene_ranges_free(ranges);
 }
 
@@ -86,8 +86,8 @@ static void check_against_integers(convene_comm *comm, uint64_t seed)
             sum += x;
             dot += (int128)x * y;
         }
-        expect(exact_dot(ranges, xs, NULL) == ldexp((double)sum, x_power));
-        expect(exact_dot(ranges, xs, ys) == ldexp((double)dot, x_power + y_power));
+        EXPECT(exact_dot(ranges, xs, NULL) == ldexp((double)sum, x_power));
+        EXPECT(exact_dot(ranges, xs, ys) == ldexp((double)dot, x_power + y_power));
     }
     convene_ranges_free(ranges);
 }

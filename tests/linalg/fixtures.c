@@ -1,29 +1,19 @@
 #include "linalg/fixtures.h"
 
-#include <stdlib.h>
-
-void report_failure(const char *file, int line, const char *condition)
-{
-    ck_abort_msg("%s:%d: expected %s (latest error: %s)", file, line, condition,
-                 convene_error_message());
-    abort();
-}
-
 struct job {
     void (*body)(convene_comm *comm, uint64_t seed);
     uint64_t seed;
 };
 
-static int run_job(convene_comm *comm, void *argument)
+static void run_job(convene_comm *comm, const void *argument)
 {
     const struct job *job = argument;
     job->body(comm, job->seed);
-    return 0;
 }
 
 void on_team(int ranks, void (*body)(convene_comm *comm, uint64_t seed), uint64_t seed)
 {
-    expect_ok(convene_run(ranks, run_job, &(struct job){body, seed}));
+    run_ranks(ranks, run_job, &(struct job){body, seed});
 }
 
 void fill_randomly(uint64_t *seed, double *values, size_t count)
@@ -35,7 +25,7 @@ void fill_randomly(uint64_t *seed, double *values, size_t count)
 convene_ranges *even_ranges(convene_comm *comm, size_t length)
 {
     convene_ranges *ranges;
-    expect_ok(convene_ranges_even(comm, length, &ranges));
+    EXPECT_OK(convene_ranges_even(comm, length, &ranges));
     return ranges;
 }
 
@@ -49,14 +39,14 @@ convene_ranges *random_ranges(convene_comm *comm, size_t length, uint64_t *seed)
         length -= count;
     }
     convene_ranges *ranges;
-    expect_ok(convene_ranges_create(comm, own, &ranges));
+    EXPECT_OK(convene_ranges_create(comm, own, &ranges));
     return ranges;
 }
 
 convene_vector *vector_of(const convene_ranges *ranges, const double *whole)
 {
     convene_vector *x;
-    expect_ok(convene_vector_create(ranges, &x));
+    EXPECT_OK(convene_vector_create(ranges, &x));
     convene_range own = convene_vector_range(x);
     if (whole)
         memcpy(convene_vector_values(x), whole + own.first, own.count * sizeof *whole);
@@ -77,7 +67,7 @@ bool same_everywhere(convene_comm *comm, double value)
     uint64_t bits, first;
     memcpy(&bits, &value, sizeof bits);
     first = bits;
-    expect_ok(convene_bcast(comm, &first, 1, CONVENE_UINT64, 0));
+    EXPECT_OK(convene_bcast(comm, &first, 1, CONVENE_UINT64, 0));
     return bits == first;
 }
 
@@ -88,14 +78,14 @@ convene_sparse *sparse_of(convene_comm *comm, const convene_ranges *rows,
     size_t ranks = (size_t)convene_size(comm), share = ranks - 1 - (size_t)convene_rank(comm);
     size_t first = entries->count * share / ranks, end = entries->count * (share + 1) / ranks;
     convene_sparse *a;
-    expect_ok(
+    EXPECT_OK(
         convene_sparse_create(rows, columns, storage, entries->items + first, end - first, &a));
     return a;
 }
 
 void diffusion(size_t width, size_t height, double wind, struct entries *a)
 {
-    expect(width > 0 && width * height <= MOST);
+    EXPECT(width > 0 && width * height <= MOST);
     a->rows = a->columns = width * height;
     a->count = 0;
     for (size_t i = 0; i < a->rows; i++) {

@@ -7,20 +7,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "support/suite.h"
+#include "support/ranks.h"
 
 /* The longest vector and the most triplets in any test. */
 enum { MOST = 1024, MOST_TRIPLETS = 5 * MOST };
 
-/* Unlike ck_assert(), these cost nothing when they hold. */
-#define expect(condition) ((condition) ? (void)0 : report_failure(__FILE__, __LINE__, #condition))
-#define expect_ok(call) expect((call) == CONVENE_OK)
-#define expect_error(call, code, words) \
-    expect((call) == (code) && strstr(convene_error_message(), words))
-
-_Noreturn void report_failure(const char *file, int line, const char *condition);
-
-/* Runs `body` on every rank of a new team. */
+/* run_ranks(), for a body that takes a seed or some other number. */
 void on_team(int ranks, void (*body)(convene_comm *comm, uint64_t seed), uint64_t seed);
 
 static inline size_t random_below(uint64_t *seed, size_t limit)

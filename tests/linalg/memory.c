@@ -9,12 +9,12 @@ static bool must_fail(void)
     return allocations_until_failure > 0 && --allocations_until_failure == 0;
 }
 
-#define WRAP(name, parameters, arguments)                    \
-    void *__real_##name parameters;                          \
-    void *__wrap_##name parameters;                          \
-    void *__wrap_##name parameters                           \
-    {                                                        \
-        return must_fail() ? NULL : __real_##name arguments; \
+#define WRAP(name, parameters, arguments)                                  \
+    void *__real_##name parameters;                                        \
+    __attribute__((visibility("default"))) void *__wrap_##name parameters; \
+    void *__wrap_##name parameters                                         \
+    {                                                                      \
+        return must_fail() ? NULL : __real_##name arguments;               \
     }
 WRAP(malloc, (size_t size), (size))
 WRAP(calloc, (size_t count, size_t size), (count, size))
@@ -85,12 +85,12 @@ static void fail_each_allocation(convene_comm *comm, uint64_t victim)
         int error = use_everything(comm);
         bool failed = allocations_until_failure == 0;
         allocations_until_failure = 0;
-        expect_ok(convene_bcast(comm, &failed, 1, CONVENE_BOOL, (int)victim));
+        EXPECT_OK(convene_bcast(comm, &failed, 1, CONVENE_BOOL, (int)victim));
         if (!failed) {
-            expect(error == CONVENE_OK && nth > 40);
+            EXPECT(error == CONVENE_OK && nth > 40);
             return;
         }
-        expect_error(error, CONVENE_ERR_NO_MEMORY, "there is no memory for");
+        EXPECT_ERROR(error, CONVENE_ERR_NO_MEMORY, "there is no memory for");
     }
 }
 

@@ -90,6 +90,8 @@ refuses_file 'singular' "$general" '2000000000 2000000000 1' '1 1 1'
 refuses_file 'did not converge' 'array real general' '2 2' 1 2 2 4
 tail -n +2 a.mtx >bad.mtx
 refuses 'bad.mtx:1: expected a banner' bad.mtx
+tr '\n' '\r' <a.mtx >bad.mtx
+refuses 'CR alone' bad.mtx
 refuses 'missing.mtx' missing.mtx
 refuses 'must have 3 rows' a.mtx b.mtx
 refuses 'iteration limit' --max-iterations 1 --preconditioner none a.mtx

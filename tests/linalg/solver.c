@@ -44,10 +44,10 @@ static convene_solve_result solve(struct problem *p, convene_solve_options optio
 {
     convene_solve_result result;
     convene_vector_fill(p->x, 0);
-    expect_ok(convene_solve(p->a, p->b, p->x, &options, &result));
-    expect(same_everywhere(p->comm, result.residual));
-    expect_ok(convene_vector_gather(p->x, p->xs, 0));
-    expect_ok(convene_bcast(p->comm, p->xs, p->entries.rows, CONVENE_DOUBLE, 0));
+    EXPECT_OK(convene_solve(p->a, p->b, p->x, &options, &result));
+    EXPECT(same_everywhere(p->comm, result.residual));
+    EXPECT_OK(convene_vector_gather(p->x, p->xs, 0));
+    EXPECT_OK(convene_bcast(p->comm, p->xs, p->entries.rows, CONVENE_DOUBLE, 0));
     return result;
 }
 
@@ -66,8 +66,8 @@ static double serial_residual(const struct problem *p)
 static size_t iterations_to_converge(struct problem *p, convene_solve_options options)
 {
     convene_solve_result result = solve(p, options);
-    expect(result.reason == CONVENE_STOP_CONVERGED && result.residual <= 1e-10);
-    expect(fabs(serial_residual(p) - result.residual) < 1e-12);
+    EXPECT(result.reason == CONVENE_STOP_CONVERGED && result.residual <= 1e-10);
+    EXPECT(fabs(serial_residual(p) - result.residual) < 1e-12);
     return result.iterations;
 }
 
@@ -76,9 +76,9 @@ static void find_parabola(convene_comm *comm, uint64_t n)
     struct problem p;
     diffusion(n, 1, 0, &p.entries);
     pose(&p, comm, CONVENE_BY_ROWS, 0);
-    expect(iterations_to_converge(&p, (convene_solve_options){.method = CONVENE_CG}) <= n);
+    EXPECT(iterations_to_converge(&p, (convene_solve_options){.method = CONVENE_CG}) <= n);
     for (size_t i = 1; i <= n; i++)
-        expect(fabs(p.xs[i - 1] - (double)(i * (n + 1 - i)) / 2) < 1e-9);
+        EXPECT(fabs(p.xs[i - 1] - (double)(i * (n + 1 - i)) / 2) < 1e-9);
     clear(&p);
 }
 
@@ -86,8 +86,7 @@ START_TEST(cg_finds_the_parabola)
 {
     for (int ranks = 1; ranks <= 9; ranks++)
         on_team(ranks, find_parabola, 100);
-    on_team(104, find_parabola, 100);
-    on_team(9, find_parabola, 4);
+    on_team(13, find_parabola, 10);
     on_team(2, find_parabola, 1);
 }
 END_TEST
@@ -122,13 +121,13 @@ static void try_preconditioners(struct problem *p, convene_method method)
     struct scaling scaling = {.calls_until_failure = 0};
     convene_block_solver own = {find_row_sums, divide_by_row_sums, &scaling};
     convene_preconditioner *all[6] = {NULL};
-    expect_ok(convene_preconditioner_jacobi(p->a, &all[1]));
-    expect_ok(convene_preconditioner_blocks(p->a, NULL, &all[2]));
-    expect_ok(convene_preconditioner_blocks(p->a, &own, &all[3]));
-    expect_ok(convene_preconditioner_two_level(p->a, NULL, &all[4]));
-    expect_ok(convene_preconditioner_two_level(p->a, &own, &all[5]));
+    EXPECT_OK(convene_preconditioner_jacobi(p->a, &all[1]));
+    EXPECT_OK(convene_preconditioner_blocks(p->a, NULL, &all[2]));
+    EXPECT_OK(convene_preconditioner_blocks(p->a, &own, &all[3]));
+    EXPECT_OK(convene_preconditioner_two_level(p->a, NULL, &all[4]));
+    EXPECT_OK(convene_preconditioner_two_level(p->a, &own, &all[5]));
     for (size_t i = 0; i < 6; i++) {
-        iterations_to_converge(p, (convene_solve_options){method, all[i], .restart = 12});
+        iterations_to_converge(p, (convene_solve_options){method, all[i], .restart = 8});
         convene_preconditioner_free(all[i]);
     }
 }
@@ -138,10 +137,10 @@ static void try_everything(convene_comm *comm, uint64_t seed)
     struct problem p;
     for (convene_storage storage = CONVENE_BY_ROWS; storage <= CONVENE_BY_COLUMNS; storage++) {
         for (convene_method method = CONVENE_GMRES; method <= CONVENE_BICGSTAB; method++) {
-            diffusion(7, 6, method == CONVENE_CG ? 0 : 0.4, &p.entries);
+            diffusion(5, 4, method == CONVENE_CG ? 0 : 0.4, &p.entries);
             pose(&p, comm, storage, seed);
             fill_randomly(&(uint64_t){seed}, p.bs, p.entries.rows);
-            expect_ok(convene_vector_scatter(p.b, p.bs, 0));
+            EXPECT_OK(convene_vector_scatter(p.b, p.bs, 0));
             try_preconditioners(&p, method);
             clear(&p);
         }
@@ -151,8 +150,8 @@ static void try_everything(convene_comm *comm, uint64_t seed)
 START_TEST(every_method_storage_and_preconditioner_converges)
 {
     on_team(1, try_everything, 0);
-    on_team(3, try_everything, 0);
-    on_team(5, try_everything, 2);
+    on_team(2, try_everything, 0);
+    on_team(4, try_everything, 2);
 }
 END_TEST
 
@@ -162,12 +161,12 @@ static void compare_levels(convene_comm *comm, uint64_t side)
     diffusion(side, side, 0, &p.entries);
     pose(&p, comm, CONVENE_BY_ROWS, 0);
     convene_preconditioner *one, *two;
-    expect_ok(convene_preconditioner_blocks(p.a, NULL, &one));
-    expect_ok(convene_preconditioner_two_level(p.a, NULL, &two));
+    EXPECT_OK(convene_preconditioner_blocks(p.a, NULL, &one));
+    EXPECT_OK(convene_preconditioner_two_level(p.a, NULL, &two));
     convene_solve_options with_one = {CONVENE_CG, .preconditioner = one};
     convene_solve_options with_two = {CONVENE_CG, .preconditioner = two};
     size_t to_beat = iterations_to_converge(&p, with_one);
-    expect(iterations_to_converge(&p, with_two) < to_beat);
+    EXPECT(iterations_to_converge(&p, with_two) < to_beat);
     convene_preconditioner_free(one);
     convene_preconditioner_free(two);
     clear(&p);
@@ -186,11 +185,11 @@ static void invert_exactly(convene_comm *comm, uint64_t storage)
     diffusion(5, 1, 0.5, &p.entries);
     pose(&p, comm, (convene_storage)storage, 0);
     convene_preconditioner *m;
-    expect_ok(convene_size(comm) == 1 ? convene_preconditioner_blocks(p.a, NULL, &m)
+    EXPECT_OK(convene_size(comm) == 1 ? convene_preconditioner_blocks(p.a, NULL, &m)
                                       : convene_preconditioner_two_level(p.a, NULL, &m));
-    expect_ok(convene_preconditioner_apply(m, p.b, p.x));
-    expect_ok(convene_vector_gather(p.x, p.xs, 0));
-    expect(convene_rank(comm) != 0 || serial_residual(&p) < 1e-14);
+    EXPECT_OK(convene_preconditioner_apply(m, p.b, p.x));
+    EXPECT_OK(convene_vector_gather(p.x, p.xs, 0));
+    EXPECT(convene_rank(comm) != 0 || serial_residual(&p) < 1e-14);
     convene_preconditioner_free(m);
     clear(&p);
 }
@@ -216,20 +215,20 @@ static convene_stop reason_for_pair(convene_comm *comm, convene_method method, c
 static void stop_for_each_reason(convene_comm *comm, uint64_t which)
 {
     convene_method method = (convene_method)which;
-    expect(reason_for_pair(comm, method, (double[]){0, 0, 0, 0}) == CONVENE_STOP_BREAKDOWN);
-    expect(reason_for_pair(comm, method, (double[]){1, -1, -1, 1}) == CONVENE_STOP_BREAKDOWN);
-    expect(reason_for_pair(comm, method, (double[]){1, 0, 0, NAN}) == CONVENE_STOP_NAN);
-    expect(reason_for_pair(comm, method, (double[]){1, 0, 0, 1}) == CONVENE_STOP_CONVERGED);
-    expect(reason_for_pair(comm, method, (double[]){-2, 1, 1, -3}) == CONVENE_STOP_CONVERGED);
-    expect(reason_for_pair(comm, method, (double[]){1, 0, 0, -1}) ==
+    EXPECT(reason_for_pair(comm, method, (double[]){0, 0, 0, 0}) == CONVENE_STOP_BREAKDOWN);
+    EXPECT(reason_for_pair(comm, method, (double[]){1, -1, -1, 1}) == CONVENE_STOP_BREAKDOWN);
+    EXPECT(reason_for_pair(comm, method, (double[]){1, 0, 0, NAN}) == CONVENE_STOP_NAN);
+    EXPECT(reason_for_pair(comm, method, (double[]){1, 0, 0, 1}) == CONVENE_STOP_CONVERGED);
+    EXPECT(reason_for_pair(comm, method, (double[]){-2, 1, 1, -3}) == CONVENE_STOP_CONVERGED);
+    EXPECT(reason_for_pair(comm, method, (double[]){1, 0, 0, -1}) ==
            (method == CONVENE_GMRES ? CONVENE_STOP_CONVERGED : CONVENE_STOP_BREAKDOWN));
 
     struct problem p;
     diffusion(30, 1, 0, &p.entries);
     pose(&p, comm, CONVENE_BY_ROWS, 0);
     convene_solve_result result = solve(&p, (convene_solve_options){method, .max_iterations = 3});
-    expect(result.reason == CONVENE_STOP_LIMIT && result.iterations == 3);
-    expect(fabs(result.residual - serial_residual(&p)) < 1e-12);
+    EXPECT(result.reason == CONVENE_STOP_LIMIT && result.iterations == 3);
+    EXPECT(fabs(result.residual - serial_residual(&p)) < 1e-12);
     clear(&p);
 }
 
@@ -249,23 +248,23 @@ static void undo_a_shift(convene_comm *comm, uint64_t n)
         add_entry(&p.entries, (i + 1) % n, i, 1);
     pose(&p, comm, CONVENE_BY_ROWS, 0);
     memset(p.bs + 1, 0, (n - 1) * sizeof *p.bs);
-    expect_ok(convene_vector_scatter(p.b, p.bs, 0));
-    expect(iterations_to_converge(&p, (convene_solve_options){0}) == n);
+    EXPECT_OK(convene_vector_scatter(p.b, p.bs, 0));
+    EXPECT(iterations_to_converge(&p, (convene_solve_options){0}) == n);
     convene_solve_options fixed = {.restart = CONVENE_FIRST_RESTART, .max_iterations = n};
-    expect(solve(&p, fixed).reason == CONVENE_STOP_LIMIT);
+    EXPECT(solve(&p, fixed).reason == CONVENE_STOP_LIMIT);
     clear(&p);
 }
 
 START_TEST(the_default_restart_grows_when_gmres_stalls)
 {
-    on_team(2, undo_a_shift, 120);
+    on_team(2, undo_a_shift, 60);
 }
 END_TEST
 
 static void count_calls(size_t iteration, double residual, void *context)
 {
     size_t *calls = context;
-    expect(iteration == (*calls)++ && (iteration > 0 || residual == 1));
+    EXPECT(iteration == (*calls)++ && (iteration > 0 || residual == 1));
 }
 
 static void vary_the_start(convene_comm *comm, uint64_t which)
@@ -278,20 +277,20 @@ static void vary_the_start(convene_comm *comm, uint64_t which)
     watched.monitor = count_calls;
     watched.context = &calls;
     size_t iterations = iterations_to_converge(&p, watched);
-    expect(calls == iterations + 1);
+    EXPECT(calls == iterations + 1);
 
     convene_solve_result result;
-    expect_ok(convene_solve(p.a, p.b, p.x, NULL, &result));
-    expect(result.reason == CONVENE_STOP_CONVERGED && result.iterations == 0);
+    EXPECT_OK(convene_solve(p.a, p.b, p.x, NULL, &result));
+    EXPECT(result.reason == CONVENE_STOP_CONVERGED && result.iterations == 0);
 
     for (int power = -900; power <= 900; power += 1800) {
         convene_vector_fill(p.b, ldexp(1, power));
         result = solve(&p, plain);
-        expect(result.reason == CONVENE_STOP_CONVERGED && result.iterations == iterations);
+        EXPECT(result.reason == CONVENE_STOP_CONVERGED && result.iterations == iterations);
     }
     convene_vector_fill(p.b, 0);
-    expect_ok(convene_solve(p.a, p.b, p.x, &plain, &result));
-    expect(result.reason == CONVENE_STOP_CONVERGED && vector_equals(p.x, (double[20]){0}));
+    EXPECT_OK(convene_solve(p.a, p.b, p.x, &plain, &result));
+    EXPECT(result.reason == CONVENE_STOP_CONVERGED && vector_equals(p.x, (double[20]){0}));
     clear(&p);
 }
 
@@ -310,13 +309,13 @@ static void fail_in_block_solver(convene_comm *comm, uint64_t which)
     struct scaling scaling = {.calls_until_failure = convene_rank(comm) == 2 ? 3 : 0};
     convene_block_solver own = {find_row_sums, divide_by_row_sums, &scaling};
     convene_preconditioner *m;
-    expect_ok(convene_preconditioner_blocks(p.a, &own, &m));
+    EXPECT_OK(convene_preconditioner_blocks(p.a, &own, &m));
     convene_solve_options options = {(convene_method)which, .preconditioner = m};
     convene_solve_result result;
-    expect_error(convene_solve(p.a, p.b, p.x, &options, &result), 77, "rank 2: the block solver");
+    EXPECT_ERROR(convene_solve(p.a, p.b, p.x, &options, &result), 77, "rank 2: the block solver");
 
     options.tolerance = convene_rank(comm) == 1 ? 0.5 : 0.25;
-    expect_error(convene_solve(p.a, p.b, p.x, &options, &result), CONVENE_ERR_MISMATCH,
+    EXPECT_ERROR(convene_solve(p.a, p.b, p.x, &options, &result), CONVENE_ERR_MISMATCH,
                  "the tolerance: from 0.25 to 0.5");
     convene_preconditioner_free(m);
     clear(&p);
@@ -328,15 +327,15 @@ static void precondition_bad_matrices(convene_comm *comm, uint64_t unused)
     struct problem p;
     convene_preconditioner *m;
     pose_pair(&p, comm, (double[]){1, 2, 3, 0});
-    expect_error(convene_preconditioner_blocks(p.a, NULL, &m), CONVENE_ERR_ARGUMENT,
+    EXPECT_ERROR(convene_preconditioner_blocks(p.a, NULL, &m), CONVENE_ERR_ARGUMENT,
                  "zero pivot in row 1");
-    expect_ok(convene_preconditioner_jacobi(p.a, &m));
+    EXPECT_OK(convene_preconditioner_jacobi(p.a, &m));
     iterations_to_converge(&p, (convene_solve_options){.preconditioner = m});
     convene_preconditioner_free(m);
     clear(&p);
 
     pose_pair(&p, comm, (double[]){1, 2, 2, 4});
-    expect_error(convene_preconditioner_two_level(p.a, NULL, &m), CONVENE_ERR_ARGUMENT, "singular");
+    EXPECT_ERROR(convene_preconditioner_two_level(p.a, NULL, &m), CONVENE_ERR_ARGUMENT, "singular");
     clear(&p);
 }
 

@@ -5,8 +5,8 @@
 static double norm_of(convene_comm *comm, const convene_vector *x, convene_norm kind)
 {
     double norm;
-    expect_ok(convene_vector_norm(x, kind, &norm));
-    expect(same_everywhere(comm, norm));
+    EXPECT_OK(convene_vector_norm(x, kind, &norm));
+    EXPECT(same_everywhere(comm, norm));
     return norm;
 }
 
@@ -17,9 +17,9 @@ static void check_known_norms(convene_comm *comm, uint64_t seed)
     for (size_t i = 0; i < sizeof scales / sizeof *scales; i++) {
         double unit = scales[i];
         convene_vector *x = vector_of(ranges, (double[]){3 * unit, -4 * unit, 0, 12 * unit});
-        expect(norm_of(comm, x, CONVENE_NORM_1) == 19 * unit);
-        expect(norm_of(comm, x, CONVENE_NORM_2) == 13 * unit);
-        expect(norm_of(comm, x, CONVENE_NORM_INFINITY) == 12 * unit);
+        EXPECT(norm_of(comm, x, CONVENE_NORM_1) == 19 * unit);
+        EXPECT(norm_of(comm, x, CONVENE_NORM_2) == 13 * unit);
+        EXPECT(norm_of(comm, x, CONVENE_NORM_INFINITY) == 12 * unit);
         convene_vector_free(x);
     }
     convene_ranges_free(ranges);
@@ -43,13 +43,13 @@ static void check_special_norms(convene_comm *comm, uint64_t place)
     values[place] = -INFINITY;
     convene_vector *with_infinity = vector_of(ranges, values);
     for (convene_norm kind = CONVENE_NORM_1; kind <= CONVENE_NORM_MAX; kind++) {
-        expect(isnan(norm_of(comm, with_nan, kind)));
-        expect(norm_of(comm, with_infinity, kind) == INFINITY);
+        EXPECT(isnan(norm_of(comm, with_nan, kind)));
+        EXPECT(norm_of(comm, with_infinity, kind) == INFINITY);
     }
-    expect_ok(convene_vector_axpy(0, with_nan, with_infinity));
-    expect(vector_equals(with_infinity, values));
-    expect_ok(convene_vector_scale(0, with_nan));
-    expect(norm_of(comm, with_nan, CONVENE_NORM_1) == 0);
+    EXPECT_OK(convene_vector_axpy(0, with_nan, with_infinity));
+    EXPECT(vector_equals(with_infinity, values));
+    EXPECT_OK(convene_vector_scale(0, with_nan));
+    EXPECT(norm_of(comm, with_nan, CONVENE_NORM_1) == 0);
     convene_vector_free(with_nan);
     convene_vector_free(with_infinity);
     convene_ranges_free(ranges);
@@ -64,13 +64,13 @@ END_TEST
 
 static void check_owners(const convene_ranges *ranges, size_t length)
 {
-    expect(convene_ranges_length(ranges) == length);
+    EXPECT(convene_ranges_length(ranges) == length);
     for (size_t i = 0; i < length; i++) {
         convene_range range = convene_ranges_of(ranges, convene_ranges_owner(ranges, i));
-        expect(range.first <= i && i < range.first + range.count);
+        EXPECT(range.first <= i && i < range.first + range.count);
     }
-    expect(convene_ranges_owner(ranges, length) == CONVENE_UNDEFINED);
-    expect(convene_ranges_of(ranges, -1).count == 0);
+    EXPECT(convene_ranges_owner(ranges, length) == CONVENE_UNDEFINED);
+    EXPECT(convene_ranges_of(ranges, -1).count == 0);
 }
 
 static void check_arithmetic(convene_comm *comm, uint64_t seed)
@@ -84,22 +84,22 @@ static void check_arithmetic(convene_comm *comm, uint64_t seed)
     check_owners(ranges, length);
 
     convene_vector *x = vector_of(ranges, NULL), *y = vector_of(ranges, ys);
-    expect_ok(convene_vector_scatter(x, convene_rank(comm) == root ? xs : NULL, root));
-    expect_ok(convene_vector_scale(-2, y));
-    expect_ok(convene_vector_axpy(0.5, x, y));
-    expect_ok(convene_vector_dot(x, y, &dot));
+    EXPECT_OK(convene_vector_scatter(x, convene_rank(comm) == root ? xs : NULL, root));
+    EXPECT_OK(convene_vector_scale(-2, y));
+    EXPECT_OK(convene_vector_axpy(0.5, x, y));
+    EXPECT_OK(convene_vector_dot(x, y, &dot));
     for (size_t i = 0; i < length; i++) {
         ys[i] = 0.5 * xs[i] - 2 * ys[i];
         expected_dot += xs[i] * ys[i];
     }
-    expect(dot == expected_dot);
+    EXPECT(dot == expected_dot);
 
-    expect_ok(convene_vector_copy(y, x));
-    expect_ok(convene_vector_fill(y, 3));
-    expect(norm_of(comm, y, CONVENE_NORM_1) == 3 * (double)length);
-    expect_ok(convene_vector_gather(x, whole, root));
+    EXPECT_OK(convene_vector_copy(y, x));
+    EXPECT_OK(convene_vector_fill(y, 3));
+    EXPECT(norm_of(comm, y, CONVENE_NORM_1) == 3 * (double)length);
+    EXPECT_OK(convene_vector_gather(x, whole, root));
     for (size_t i = 0; convene_rank(comm) == root && i < length; i++)
-        expect(whole[i] == ys[i]);
+        EXPECT(whole[i] == ys[i]);
     convene_ranges_free(ranges);
     convene_vector_free(x);
     convene_vector_free(y);
@@ -116,22 +116,22 @@ static void make_mistakes(convene_comm *comm, uint64_t culprit)
 {
     bool guilty = convene_rank(comm) == (int)culprit;
     convene_ranges *ranges = even_ranges(comm, 6), *longer = even_ranges(comm, 7), *other;
-    expect_error(convene_ranges_even(comm, guilty ? 5 : 6, &other), CONVENE_ERR_MISMATCH,
+    EXPECT_ERROR(convene_ranges_even(comm, guilty ? 5 : 6, &other), CONVENE_ERR_MISMATCH,
                  "the length: from 5 to 6");
-    expect_error(convene_ranges_create(comm, guilty ? (size_t)INT_MAX + 1 : 1, &other),
+    EXPECT_ERROR(convene_ranges_create(comm, guilty ? (size_t)INT_MAX + 1 : 1, &other),
                  CONVENE_ERR_ARGUMENT, "at most 2147483647");
-    expect_ok(convene_ranges_create(comm, guilty ? 6 : 0, &other));
+    EXPECT_OK(convene_ranges_create(comm, guilty ? 6 : 0, &other));
 
     convene_vector *x = vector_of(ranges, NULL), *y = vector_of(longer, NULL);
     convene_vector *z = vector_of(other, NULL);
     double result;
-    expect_error(convene_vector_axpy(1, x, z), CONVENE_ERR_ARGUMENT, "different ranges");
-    expect_error(convene_vector_dot(x, guilty ? y : x, &result), CONVENE_ERR_ARGUMENT, "7 and 6");
-    expect_error(convene_vector_exact_dot(x, guilty ? NULL : x, &result), CONVENE_ERR_ARGUMENT,
+    EXPECT_ERROR(convene_vector_axpy(1, x, z), CONVENE_ERR_ARGUMENT, "different ranges");
+    EXPECT_ERROR(convene_vector_dot(x, guilty ? y : x, &result), CONVENE_ERR_ARGUMENT, "7 and 6");
+    EXPECT_ERROR(convene_vector_exact_dot(x, guilty ? NULL : x, &result), CONVENE_ERR_ARGUMENT,
                  "NULL");
-    expect_error(convene_vector_norm(x, CONVENE_NORM_2, guilty ? NULL : &result),
+    EXPECT_ERROR(convene_vector_norm(x, CONVENE_NORM_2, guilty ? NULL : &result),
                  CONVENE_ERR_ARGUMENT, "norm is NULL");
-    expect(norm_of(comm, x, CONVENE_NORM_2) == 0);
+    EXPECT(norm_of(comm, x, CONVENE_NORM_2) == 0);
     convene_vector_free(x);
     convene_vector_free(y);
     convene_vector_free(z);
