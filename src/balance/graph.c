@@ -96,41 +96,26 @@ static void list_edges(const convene_graph *input, struct graph *graph)
     }
 }
 
-/* Writes edge lists one after another, adding up the edges that lead to one neighbour. */
-struct list_writer {
-    struct graph *graph;
-    int *latest; /* for each vertex, the last edge written that leads to it */
-    int start;
-    int end;
-};
-
-static inline void write_edge(struct list_writer *writer, int to, int64_t traffic)
-{
-    if (writer->latest[to] >= writer->start) {
-        writer->graph->traffic[writer->latest[to]] += traffic;
-        return;
-    }
-    writer->latest[to] = writer->end;
-    writer->graph->neighbour[writer->end] = to;
-    writer->graph->traffic[writer->end++] = traffic;
-}
-
-static void finish_list(struct list_writer *writer, int vertex)
-{
-    writer->graph->first[vertex + 1] = writer->start = writer->end;
-}
-
+/* Adds up the edges of a vertex that lead to the same neighbour. */
 static bool merge_repeated_edges(struct graph *graph)
 {
-    struct list_writer writer = {.graph = graph, .latest = new_nowhere(graph->count)};
-    if (!writer.latest)
+    int *latest = new_nowhere(graph->count); /* the last edge kept that leads to each vertex */
+    if (!latest)
         return false;
-    for (int v = 0, e = 0; v < graph->count; v++) {
-        for (; e < graph->first[v + 1]; e++)
-            write_edge(&writer, graph->neighbour[e], graph->traffic[e]);
-        finish_list(&writer, v);
+    for (int v = 0, e = 0, kept = 0; v < graph->count; v++) {
+        for (int start = kept, end = graph->first[v + 1]; e < end; e++) {
+            int to = graph->neighbour[e];
+            if (latest[to] >= start) {
+                graph->traffic[latest[to]] += graph->traffic[e];
+            } else {
+                graph->neighbour[kept] = to;
+                graph->traffic[kept] = graph->traffic[e];
+                latest[to] = kept++;
+            }
+        }
+        graph->first[v + 1] = kept;
     }
-    free(writer.latest);
+    free(latest);
     return true;
 }
 
@@ -148,18 +133,21 @@ struct graph *graph_build(const convene_graph *input)
     return NULL;
 }
 
-static void absorb_vertex(struct list_writer *writer, const struct graph *graph, int v,
-                          const int *image)
+/* Appends v's edges to the list of its image in `result`, which ends at `end`, and returns the new
+ * end. Dropping edges without a branch lets the lookups in `image` overlap. */
+static int absorb_vertex(struct graph *result, int end, const struct graph *graph, int v,
+                         const int *image)
 {
     int merged = image[v];
-    writer->graph->load[merged] += graph->load[v];
-    if (graph->pin[v] != NOWHERE)
-        writer->graph->pin[merged] = graph->pin[v];
-    for (int e = graph->first[v], end = graph->first[v + 1]; e < end; e++) {
+    result->load[merged] += graph->load[v];
+    result->pin[merged] = graph->pin[v];
+    for (int e = graph->first[v], last = graph->first[v + 1]; e < last; e++) {
         int to = image[graph->neighbour[e]];
-        if (to != NOWHERE && to != merged)
-            write_edge(writer, to, graph->traffic[e]);
+        result->neighbour[end] = to;
+        result->traffic[end] = graph->traffic[e];
+        end += (to != NOWHERE) & (to != merged);
     }
+    return result->first[merged + 1] = end;
 }
 
 /* Members may lie anywhere in memory, so fetch each a little ahead of its turn. */
@@ -182,17 +170,17 @@ struct graph *graph_contract(const struct graph *graph, const int *members, int 
     size_t edge_ends = 0;
     for (int i = 0; i < size; i++)
         edge_ends += (size_t)(graph->first[members[i] + 1] - graph->first[members[i]]);
-    struct list_writer writer = {.latest = new_nowhere(count)};
-    writer.graph = writer.latest ? graph_allocate(count, edge_ends) : NULL;
-    for (int merged = 0, i = 0; writer.graph && merged < count; merged++) {
-        for (; i < size && image[members[i]] == merged; i++) {
-            prefetch_members(graph, members + i, size - i);
-            absorb_vertex(&writer, graph, members[i], image);
-        }
-        finish_list(&writer, merged);
+    struct graph *result = graph_allocate(count, edge_ends);
+    if (!result)
+        return NULL;
+    for (int i = 0, end = 0; i < size; i++) {
+        prefetch_members(graph, members + i, size - i);
+        end = absorb_vertex(result, end, graph, members[i], image);
     }
-    free(writer.latest);
-    return writer.graph;
+    if (count == size || merge_repeated_edges(result))
+        return result;
+    graph_free(result);
+    return NULL;
 }
 
 struct graph *graph_extract(const struct graph *graph, const int *members, int size, int *image)

@@ -28,7 +28,8 @@ struct parts {
 struct graph *graph_build(const convene_graph *input);
 
 /* Merges the `size` vertices in `members` into `count` new ones. Vertex v becomes image[v], which
- * rises along `members`, and is NOWHERE for their neighbours that are left out. */
+ * rises along `members`, and is NOWHERE for their neighbours that are left out. Vertices that
+ * merge have the same pin. */
 struct graph *graph_contract(const struct graph *graph, const int *members, int size,
                              const int *image, int count);
 

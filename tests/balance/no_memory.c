@@ -2,7 +2,7 @@
  * whose calls to the allocator come here. */
 #include <convene/balance.h>
 
-#include "support/suite.h"
+#include "support/ranks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,8 +24,8 @@ WRAP(malloc, (size_t size), (size))
 WRAP(calloc, (size_t count, size_t size), (count, size))
 WRAP(reallocarray, (void *array, size_t count, size_t size), (array, count, size))
 
-/* An object is a pointer to its count of copies, which is all that this test needs of it. */
-static _Atomic int copies[OBJECTS];
+/* The objects are empty, and only counted. */
+static _Thread_local int alive;
 
 static size_t object_size(uint64_t id, const void *object, void *context)
 {
@@ -41,51 +41,49 @@ static int pack(uint64_t id, const void *object, void *buffer, size_t size, void
 
 static int unpack(uint64_t id, const void *buffer, size_t size, void **object, void *context)
 {
-    (void)buffer, (void)size, (void)context;
-    copies[id]++;
-    *object = (void *)&copies[id];
+    (void)id, (void)buffer, (void)size, (void)context;
+    alive++;
+    *object = &alive;
     return 0;
 }
 
 static void destroy(uint64_t id, void *object, void *context)
 {
-    (void)object, (void)context;
-    copies[id]--;
+    (void)id, (void)object, (void)context;
+    alive--;
 }
 
 /* Rank 0 starts with all objects, and the rank in `arg` runs out of memory. */
-static int rebalance_until_it_works(convene_comm *comm, void *arg)
+static void rebalance_until_it_works(convene_comm *comm, const void *arg)
 {
     static const convene_packer packer = {object_size, pack, unpack, destroy, NULL};
     size_t own = convene_rank(comm) == 0 ? OBJECTS : 0;
     convene_balancer *balancer;
-    ck_assert_int_eq(convene_balancer_create(comm, &packer, &balancer), CONVENE_OK);
+    EXPECT_OK(convene_balancer_create(comm, &packer, &balancer));
     for (uint64_t id = 0; id < own; id++) {
-        copies[id] = 1;
-        ck_assert(!convene_balancer_add(balancer, id, (void *)&copies[id]) &&
-                  !convene_balancer_record_traffic(balancer, id, id + 1, 1));
+        alive++;
+        EXPECT(!convene_balancer_add(balancer, id, &alive) &&
+               !convene_balancer_record_traffic(balancer, id, id + 1, 1));
     }
     int failing = 1;
     for (;; failing++) {
-        countdown = convene_rank(comm) == *(int *)arg ? failing : 0;
+        countdown = convene_rank(comm) == *(const int *)arg ? failing : 0;
         int error =
             convene_balancer_rebalance(balancer, &(convene_balance_options){.team_size = 2}, NULL);
         countdown = 0;
         if (!error)
             break;
-        ck_assert(error == CONVENE_ERR_NO_MEMORY && convene_balancer_count(balancer) == own);
+        EXPECT(error == CONVENE_ERR_NO_MEMORY && convene_balancer_count(balancer) == own);
     }
-    ck_assert_int_gt(failing, 10);
-    ck_assert_uint_eq(convene_balancer_count(balancer), OBJECTS / RANKS);
+    EXPECT(failing > 10);
+    EXPECT(convene_balancer_count(balancer) == OBJECTS / RANKS);
     convene_balancer_free(balancer);
-    return 0;
+    EXPECT(alive == 0);
 }
 
 START_TEST(a_rebalance_fails_on_every_rank_and_moves_nothing)
 {
-    ck_assert_int_eq(convene_run(RANKS, rebalance_until_it_works, &_i), 0);
-    for (int id = 0; id < OBJECTS; id++)
-        ck_assert_int_eq(copies[id], 0);
+    run_ranks(RANKS, rebalance_until_it_works, &_i);
 }
 END_TEST
 
@@ -116,8 +114,8 @@ START_TEST(reading_and_placing_report_it)
     } while (error == CONVENE_ERR_NO_MEMORY && countdown == 0);
     bool none_failed = countdown > 0;
     countdown = 0;
-    ck_assert(error == CONVENE_OK && none_failed);
-    ck_assert_int_gt(failing, 50);
+    EXPECT(error == CONVENE_OK && none_failed);
+    EXPECT(failing > 50);
 }
 END_TEST
 
