@@ -156,11 +156,19 @@ static bool pack_across_teams(const struct graph *graph, const struct machine *m
     return ok;
 }
 
+/* With a rank for every vertex and no reason to be elsewhere, spare teams only add traffic. */
+static int ranks_worth_using(const struct graph *graph, const struct machine *machine,
+                             const int *home)
+{
+    size_t needed = round_up(max_size((size_t)graph->count, 1), (size_t)machine->team_size);
+    return home ? machine->ranks : (int)min_size(needed, (size_t)machine->ranks);
+}
+
 bool place_afresh(const struct graph *graph, const struct machine *machine, const int *home,
                   int *rank)
 {
     struct level teams = {
-        .groups = {0, machine->ranks, machine->team_size},
+        .groups = {0, ranks_worth_using(graph, machine, home), machine->team_size},
         .rank_capacity =
             machine->team_size > 1 ? half_slack(graph, machine) : machine->limits.capacity,
         .unavoidable = machine->limits.least,

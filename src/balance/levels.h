@@ -12,7 +12,8 @@ struct machine {
 
 /* Both give each vertex a rank. The graph's pins are ranks, and so is each vertex's `home`. */
 
-/* Divides among teams, and then within each. `home`, which may be NULL, guides the numbering. */
+/* Divides among teams, and then within each. `home`, which may be NULL if nothing is pinned,
+ * guides the numbering. */
 bool place_afresh(const struct graph *graph, const struct machine *machine, const int *home,
                   int *rank);
 

@@ -99,9 +99,16 @@ bool find_load_limits(struct graph *graph, int ranks, double tolerance, struct l
         limits->least = larger(limits->least, pinned[rank]);
     free(pinned);
 
-    /* A load within the slack always fits on the emptiest rank. */
     for (int v = 0; v < graph->count; v++)
         heaviest = larger(heaviest, graph->load[v]);
+    if (graph->count <= ranks) {
+        /* Nothing beats a rank each, and then only the number of vertices in a team matters. */
+        *limits = (struct load_limits){larger(limits->least, heaviest), 1};
+        for (int v = 0; v < graph->count; v++)
+            graph->load[v] = 1;
+        return true;
+    }
+    /* A load within the slack always fits on the emptiest rank. */
     return heaviest <= tolerated - total / ranks ||
            allow_for_large_loads(graph, ranks, tolerance, limits);
 }

@@ -5,7 +5,7 @@
 #include "balance/partition.h"
 
 /* A search gives up after this many moves in a row that leave it worse off than its best. */
-enum { PATIENCE = 12, MOST_PASSES = 4 };
+enum { PATIENCE = 12, MOST_PASSES = 2 };
 
 struct step {
     int vertex;

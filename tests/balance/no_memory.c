@@ -14,7 +14,7 @@ static _Thread_local int countdown;
 
 #define WRAP(name, parameters, arguments)                                      \
     void *__real_##name parameters;                                            \
-    void *__wrap_##name parameters;                                            \
+    __attribute__((visibility("default"))) void *__wrap_##name parameters;     \
     void *__wrap_##name parameters                                             \
     {                                                                          \
         return countdown && --countdown == 0 ? NULL : __real_##name arguments; \

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_OBJECTS = 4096, MOST_RANKS = 64 };
+enum { MOST_OBJECTS = 4096, MOST_RANKS = 128 };
 
 struct problem {
     size_t objects, edge_count;
@@ -172,6 +172,19 @@ START_TEST(fewer_objects_than_ranks_get_a_rank_each)
     for (int rank = 0; rank < problem.ranks; rank++)
         ck_assert_int_le(objects_on(rank), 1);
     ck_assert_int_eq(problem.report.verdict, _i ? CONVENE_BALANCE_IMPOSSIBLE : CONVENE_BALANCE_MET);
+}
+END_TEST
+
+/* As in a traffic file that is mapped to one slot for each rank. */
+START_TEST(uneven_loads_do_not_disturb_a_rank_each)
+{
+    make_grid(8, 8, 1, 64 * _i, 16);
+    for (size_t v = 0; v < problem.objects; v++)
+        problem.loads[v] = (double)(v * v % 7 * v);
+    place();
+    for (int rank = 0; rank < problem.ranks; rank++)
+        ck_assert_int_eq(objects_on(rank), rank < 64);
+    ck_assert_double_eq(problem.report.after.team_cut, 16);
 }
 END_TEST
 
@@ -427,6 +440,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, objects_without_traffic_are_spread_evenly, 0, 2);
     tcase_add_test(tests, direction_and_repeats_do_not_matter);
     tcase_add_loop_test(tests, fewer_objects_than_ranks_get_a_rank_each, 0, 8);
+    tcase_add_loop_test(tests, uneven_loads_do_not_disturb_a_rank_each, 1, 3);
     tcase_add_loop_test(tests, a_smaller_last_team_gets_its_share, 1, 9);
     tcase_add_loop_test(tests, the_tolerance_holds_over_both_levels, 0, 4);
     tcase_add_test(tests, an_oversized_object_gets_a_rank_and_the_rest_share_the_others);
