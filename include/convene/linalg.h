@@ -150,8 +150,9 @@ int convene_preconditioner_jacobi(const convene_sparse *a, convene_preconditione
 int convene_preconditioner_blocks(const convene_sparse *a, const convene_block_solver *solver,
                                   convene_preconditioner **m);
 
-/* The same, between two corrections by a coarse system with one unknown per rank, which rank 0
- * solves by LU. It is symmetric if A and `solver` are. */
+/* The same, damped, before and after a correction by a coarse system with one unknown per rank,
+ * which rank 0 solves by LU. It is symmetric if A and `solver` are. This call already uses
+ * `solver`, to choose the damping. */
 enum { CONVENE_TWO_LEVEL_MAX_RANKS = 1 << 14 };
 int convene_preconditioner_two_level(const convene_sparse *a, const convene_block_solver *solver,
                                      convene_preconditioner **m);

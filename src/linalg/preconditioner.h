@@ -13,7 +13,11 @@ struct convene_preconditioner {
     double *work;                /* JACOBI: the inverse diagonal. TWO_LEVEL: a residual. */
     convene_block_solver solver; /* the user's; if it has no `solve`, then `ilu` */
     struct ilu ilu;
+
+    /* TWO_LEVEL only */
     struct coarse coarse;
+    double *step;   /* the block solver's answer to `work` */
+    double damping; /* of the block solver's answers */
 };
 
 /* Collective. Applies `m` to this rank's elements. If the user's solver fails, its code goes to
