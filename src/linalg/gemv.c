@@ -104,6 +104,8 @@ int convene_dense_gemv(const convene_dense *a, convene_form form, double alpha,
         error = check_operand(y, "y", comm, form == CONVENE_PLAIN ? a->rows : a->columns);
     error = agree(comm, error ? error : plan(&job));
     if (!error)
+        error = check_settings(comm, &(struct setting){"the form", form}, 1);
+    if (!error)
         error = multiply(&job, alpha, beta);
     free(job.input);
     route_free(&job.fetch);

@@ -3,7 +3,8 @@
 #include "linalg/route.h"
 #include "linalg/vector.h"
 
-enum { TAG = 0 };
+/* A message's tag says what its sender is doing, so that a neighbour at odds with it can tell. */
+enum purpose { FETCH, RETURN, REFUSAL };
 
 static int plan_side(size_t ranks, const size_t *counts, struct halo_side *side)
 {
@@ -83,35 +84,49 @@ static void abandon(const struct halo *halo)
     convene_waitall(request_count(halo), halo->requests, NULL);
 }
 
-/* The receives come first among the requests, but the sends start first: others wait for them. */
-static int start(const struct halo *halo, const struct halo_side *from, const struct halo_side *to,
-                 bool with_data)
+static const struct halo_side *sending_side(const struct halo *halo, enum purpose purpose)
 {
+    return purpose == FETCH ? &halo->exports : &halo->ghosts;
+}
+
+static const struct halo_side *receiving_side(const struct halo *halo, enum purpose purpose)
+{
+    return purpose == FETCH ? &halo->ghosts : &halo->exports;
+}
+
+/* The receives come first among the requests, but the sends start first: others wait for them. */
+static int start(const struct halo *halo, enum purpose purpose, int tag)
+{
+    const struct halo_side *from = sending_side(halo, purpose), *to = receiving_side(halo, purpose);
     convene_request **receives = halo->requests, **sends = receives + to->neighbour_count;
     int error = CONVENE_OK;
     for (size_t i = 0; !error && i < from->neighbour_count; i++) {
         struct neighbour peer = from->neighbours[i];
-        error = convene_isend(halo->comm, from->values + peer.part.first,
-                              with_data ? peer.part.count : 0, CONVENE_DOUBLE, peer.rank, TAG,
-                              &sends[i]);
+        error = convene_isend(halo->comm, from->values + peer.part.first, peer.part.count,
+                              CONVENE_DOUBLE, peer.rank, tag, &sends[i]);
     }
     for (size_t i = 0; !error && i < to->neighbour_count; i++) {
         struct neighbour peer = to->neighbours[i];
         error = convene_irecv(halo->comm, to->values + peer.part.first, peer.part.count,
-                              CONVENE_DOUBLE, peer.rank, TAG, &receives[i]);
+                              CONVENE_DOUBLE, peer.rank, CONVENE_ANY_TAG, &receives[i]);
     }
     if (error)
         abandon(halo);
     return error;
 }
 
-static int finish(const struct halo *halo, const struct halo_side *to)
+static int finish(const struct halo *halo, enum purpose purpose)
 {
     int error = convene_waitall(request_count(halo), halo->requests, halo->statuses);
-    for (size_t i = 0; !error && i < to->neighbour_count; i++)
-        if (halo->statuses[i].bytes != to->neighbours[i].part.count * sizeof(double))
-            error = bad_argument("rank %d passed a bad argument to a sparse product",
-                                 to->neighbours[i].rank);
+    for (size_t i = 0; !error && i < receiving_side(halo, purpose)->neighbour_count; i++) {
+        convene_status status = halo->statuses[i];
+        if (status.tag == REFUSAL)
+            error =
+                bad_argument("rank %d passed a bad argument to a sparse product", status.source);
+        else if (status.tag != (int)purpose)
+            error = fail(CONVENE_ERR_MISMATCH, "ranks %d and %d disagree on whether to transpose",
+                         convene_rank(halo->comm), status.source);
+    }
     return error;
 }
 
@@ -119,22 +134,22 @@ int halo_start_fetch(const struct halo *halo, const double *x)
 {
     for (size_t i = 0; i < halo->exports.count; i++)
         halo->exports.values[i] = x[halo->exported[i]];
-    return start(halo, &halo->exports, &halo->ghosts, true);
+    return start(halo, FETCH, FETCH);
 }
 
 int halo_finish_fetch(const struct halo *halo)
 {
-    return finish(halo, &halo->ghosts);
+    return finish(halo, FETCH);
 }
 
 int halo_start_return(const struct halo *halo)
 {
-    return start(halo, &halo->ghosts, &halo->exports, true);
+    return start(halo, RETURN, RETURN);
 }
 
 int halo_finish_return(const struct halo *halo, double alpha, double *y)
 {
-    int error = finish(halo, &halo->exports);
+    int error = finish(halo, RETURN);
     if (!error && alpha != 0)
         for (size_t i = 0; i < halo->exports.count; i++)
             y[halo->exported[i]] += alpha * halo->exports.values[i];
@@ -143,8 +158,6 @@ int halo_finish_return(const struct halo *halo, double alpha, double *y)
 
 void halo_refuse(const struct halo *halo, bool fetch)
 {
-    const struct halo_side *from = fetch ? &halo->exports : &halo->ghosts;
-    const struct halo_side *to = fetch ? &halo->ghosts : &halo->exports;
-    if (start(halo, from, to, false) == CONVENE_OK)
+    if (start(halo, fetch ? FETCH : RETURN, REFUSAL) == CONVENE_OK)
         convene_waitall(request_count(halo), halo->requests, NULL);
 }

@@ -39,7 +39,8 @@ int halo_finish_fetch(const struct halo *halo);
 int halo_start_return(const struct halo *halo);
 int halo_finish_return(const struct halo *halo, double alpha, double *y);
 
-/* Takes part in a fetch or a return with no data, which fails it for those who need some. */
+/* Takes part in a fetch or a return in such a way that it fails for those who need this rank's
+ * data. */
 void halo_refuse(const struct halo *halo, bool fetch);
 
 #endif

@@ -75,7 +75,9 @@ static bool print_and_close(FILE *stream, struct market_array array)
             array.columns);
     for (size_t i = 0; i < array.rows * array.columns; i++)
         fprintf(stream, "%.17g\n", array.values[i]);
-    bool printed = !ferror(stream);
+    /* A pipe or a terminal cannot be synchronised, and need not be. */
+    bool printed =
+        fflush(stream) == 0 && !ferror(stream) && (fsync(fileno(stream)) == 0 || errno == EINVAL);
     return fclose(stream) == 0 && printed;
 }
 

@@ -98,6 +98,7 @@ refuses 'iteration limit' --max-iterations 1 --preconditioner none a.mtx
 refuses 'not a method' --method lu a.mtx
 refuses 'whole number' -n 0 a.mtx
 refuses 'cannot write' --output missing/x.mtx a.mtx
+refuses 'cannot write' --output . a.mtx
 
 # The output keeps its links and its permissions.
 ln -s x.mtx link.mtx

@@ -196,6 +196,9 @@ static void make_mistakes(convene_comm *comm, uint64_t storage)
     EXPECT_ERROR(convene_sparse_norm(a, CONVENE_NORM_2, &norm), CONVENE_ERR_ARGUMENT, "FROBENIUS");
     EXPECT_ERROR(convene_sparse_multiply(a, CONVENE_PLAIN, 1, x, 0, guilty ? x : y),
                  CONVENE_ERR_ARGUMENT, guilty ? "different vectors" : "rank 1");
+    EXPECT_ERROR(
+        convene_sparse_multiply(a, guilty ? CONVENE_TRANSPOSED : CONVENE_PLAIN, 1, x, 0, y),
+        CONVENE_ERR_MISMATCH, "whether to transpose");
     EXPECT_OK(convene_sparse_multiply(a, CONVENE_PLAIN, 1, x, 0, y));
     EXPECT(vector_equals(y, (double[]){1, 0, 0, 0, 0, 1}));
     convene_vector_free(x);
