@@ -72,7 +72,7 @@ int convene_team_create(int ranks, convene_team **team)
     TRY(named(__func__, check_pointer(team, "the team's address")));
     *team = NULL;
     struct job *job;
-    TRY(named(__func__, job_create((struct job_settings){.ranks = ranks}, &job)));
+    TRY(named(__func__, job_create((struct job_settings){.ranks = ranks, .joinable = true}, &job)));
     convene_team *made = calloc(1, sizeof *made + (size_t)ranks * sizeof *made->seats);
     if (!made) {
         job_release(job);
@@ -126,6 +126,7 @@ void native_release_if_idle(struct rank *rank)
     list_remove(&team->seats[rank->id].link);
     pthread_mutex_unlock(&seating);
     rank_leave(rank);
+    rank_retire(rank);
     release(team);
 }
 
@@ -141,8 +142,10 @@ int convene_team_free(convene_team *team)
             team->seats[id].state = SEAT_ABANDONED;
         pthread_mutex_unlock(&seating);
         if (is_empty) {
+            job->ranks[id].call = THIS_CALL;
             comm_release(team_adopt(job->world, id));
             rank_leave(&job->ranks[id]);
+            rank_retire(&job->ranks[id]);
         }
     }
     release(team);

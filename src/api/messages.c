@@ -162,10 +162,8 @@ static int probe(convene_comm *comm, struct address from, bool *found, convene_s
         *found = (message = probe_now(comm, from)) != NULL;
     else
         TRY(probe_wait(comm, from, &message));
-    if (!message) {
-        rank_polled_in_vain(comm->rank);
-        return CONVENE_OK;
-    }
+    if (!message)
+        return rank_polled_in_vain(comm->rank);
     struct arrival arrival = message_arrival(message);
     status_set(status, &arrival, false);
     return CONVENE_OK;

@@ -1,6 +1,7 @@
 #include "api/request.h"
 
 #include "job/job.h"
+#include "request/schedule.h"
 
 int request_create(struct convene_comm *comm, convene_request **handle)
 {
@@ -8,7 +9,6 @@ int request_create(struct convene_comm *comm, convene_request **handle)
     if (!request)
         return fail(CONVENE_ERR_NO_MEMORY, "no memory for a request");
     request->arrival = NULL;
-    request->call = comm->rank->call;
     list_append(&comm->rank->requests, &request->link);
     comm_retain(comm);
     return CONVENE_OK;
@@ -43,7 +43,7 @@ static int complete_and_exit(convene_request **handle, convene_status *status)
     struct operation *operation = request->operation;
     struct rank *rank = rank_of(request);
     status_set(status, request->arrival, operation->cancelled);
-    int error = named(request->call.name, operation_result(operation));
+    int error = named(operation->origin.name, operation_result(operation));
     request_free(operation->comm, handle);
     rank_exit(rank);
     native_release_if_idle(rank);
@@ -80,12 +80,18 @@ int convene_test(convene_request **request, bool *done, convene_status *status)
     rank_enter(rank, THIS_CALL);
     rank_progress(rank);
     /* A receive from any source is never given up on here: the rank may yet send to itself. */
-    if (operation_test(operation) ||
-        (operation->peer >= 0 && operation_give_up_if_stranded(operation)))
+    if (!schedule_delays(rank) &&
+        (operation_test(operation) ||
+         (operation->peer >= 0 && operation_give_up_if_stranded(operation))))
         return complete_and_exit(request, status);
+    int error = rank_polled_in_vain(rank);
+    if (unlikely(error)) {
+        operation_abandon(operation, error);
+        if (operation_test(operation))
+            return complete_and_exit(request, status);
+    }
     *done = false;
-    rank_polled_in_vain(rank);
-    return api_exit(rank, CONVENE_OK);
+    return api_exit(rank, error);
 }
 
 int convene_waitall(size_t count, convene_request **requests, convene_status *statuses)
@@ -156,6 +162,7 @@ void native_leave(struct rank *rank)
     rank_leave(rank);
     list_for_each (link, &rank->requests)
         operation_wait(operation_in(link));
+    rank_retire(rank);
 }
 
 void native_free_requests(struct rank *rank)

@@ -17,7 +17,6 @@ struct convene_request {
     struct list link; /* in rank->requests */
     struct operation *operation;
     const struct arrival *arrival; /* NULL unless it is a receive */
-    struct call call;              /* that started it */
     union {
         struct native_collective native;
         struct {

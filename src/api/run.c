@@ -1,8 +1,12 @@
 /* Teams on threads that the library starts. */
+#include <inttypes.h>
+
 #include "api/request.h"
 #include "job/job.h"
+#include "job/options.h"
 
 struct run {
+    int ranks;
     int (*body)(convene_comm *comm, void *arg);
     void *arg;
     _Atomic int status;
@@ -32,23 +36,35 @@ static void run_rank(struct rank *rank, void *arg)
     pthread_cleanup_pop(true);
 }
 
-int convene_run_with(int ranks, const convene_options *options,
-                     int (*body)(convene_comm *comm, void *arg), void *arg)
+static int run_job(const convene_options *options, void *arg)
 {
-    TRY(named("convene_run", check_pointer(body, "the body")));
+    struct run *run = arg;
     struct job *job;
     TRY(named("convene_run",
-              job_create((struct job_settings){.ranks = ranks, .options = options}, &job)));
-    struct run run = {.body = body, .arg = arg};
-    int error = job_run_threads(job, 0, run_rank, &run);
+              job_create((struct job_settings){.ranks = run->ranks, .options = options}, &job)));
+    int error = job_run_threads(job, 0, run_rank, run);
     job_release(job);
     TRY(named("convene_run", error));
 
-    int status = atomic_load(&run.status);
+    int status = atomic_load(&run->status);
     if (status)
-        convene_set_error(status, "rank %d returned %d%s%s", run.failed_rank, status,
-                          run.message ? " after " : "", run.message ? run.message : "");
-    free(run.message);
+        convene_set_error(status, "rank %d returned %d%s%s", run->failed_rank, status,
+                          run->message ? " after " : "", run->message ? run->message : "");
+    free(run->message);
+    return status;
+}
+
+int convene_run_with(int ranks, const convene_options *options,
+                     int (*body)(convene_comm *comm, void *arg), void *arg)
+{
+    convene_options resolved;
+    TRY(named("convene_run", check_pointer(body, "the body")));
+    TRY(named("convene_run", options_resolve(options, &resolved)));
+    struct run run = {.ranks = ranks, .body = body, .arg = arg};
+    int status = options_run_each_seed(&resolved, run_job, &run);
+    if (atomic_load(&run.status) && resolved.seeded)
+        return fail(status, "%s\nreplay this run with CONVENE_SEED=%" PRIu64,
+                    convene_error_message(), resolved.seed);
     return status;
 }
 

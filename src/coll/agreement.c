@@ -1,7 +1,9 @@
 #include "coll/agreement.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+
+#include "os/source.h"
+#include "os/text.h"
 
 /* A message lists at most this many runs of ranks that made the same call. */
 enum { MOST_RUNS = 32 };
@@ -18,6 +20,12 @@ static const struct signature *signature_of(struct ring *ring, int member, uint6
 {
     const struct slot *slot = ring_slot(ring, member, round);
     return flag_reached(&slot->stamp, stamp_begun(round)) ? &slot->signature : NULL;
+}
+
+bool has_posted(const struct team *team, int member, uint64_t round)
+{
+    struct ring *ring = atomic_load(&team->ring);
+    return ring && signature_of(ring, member, round);
 }
 
 static bool has_root(enum collective_kind kind)
@@ -47,13 +55,13 @@ static const char *difference(const struct signature *a, const struct signature 
     return a->traits != b->traits ? "the type" : NULL;
 }
 
-static void print_call(FILE *text, const struct signature *signature)
+void signature_print(FILE *text, const struct signature *signature)
 {
-    if (!signature) {
-        fputs("did not call it yet", text);
+    fputs(collective_name(signature->kind), text);
+    if (signature->traits & TRAIT_REFUSED) {
+        fputs(" with a bad argument", text);
         return;
     }
-    fprintf(text, "called %s", collective_name(signature->kind));
     uint32_t type = signature->type == SIGNATURE_ANY ? CONVENE_BYTE : signature->type;
     if (signature->traits & TRAIT_IRREGULAR)
         fputs(" with varying counts", text);
@@ -77,36 +85,71 @@ static void print_call(FILE *text, const struct signature *signature)
         fputs(", an initial value", text);
 }
 
-static bool identical(const struct signature *a, const struct signature *b)
+/* What a member did about a round: made the call, or else perhaps departed. */
+struct deed {
+    const struct signature *signature;
+    const char *departure, *source;
+};
+
+static struct deed deed_of(const struct team *team, int member, uint64_t round)
 {
-    return a && b ? a->type == b->type && same_call(a, b) : a == b;
+    struct ring *ring = atomic_load(&team->ring);
+    bool is_gone = atomic_load(&team->members[member].gone);
+    const struct signature *signature = signature_of(ring, member, round);
+    if (signature)
+        return (struct deed){signature, "",
+                             source_of(ring->members[member].stages[ring_position(round)].site)};
+    struct call departure = is_gone ? team->comms[member].departure : (struct call){"", NULL};
+    return (struct deed){NULL, departure.name, source_of(departure.site)};
 }
 
-static void print_calls(FILE *text, struct ring *ring, int members, uint64_t round)
+static bool same_deed(struct deed a, struct deed b)
 {
-    for (int first = 0, runs = 0, end; first < members; first = end) {
-        if (++runs > MOST_RUNS) {
-            fprintf(text, "; and %d more ranks", members - first);
-            return;
-        }
-        const struct signature *signature = signature_of(ring, first, round);
-        for (end = first + 1; end < members; end++)
-            if (!identical(signature, signature_of(ring, end, round)))
-                break;
-        fputs(first ? "; " : ": ", text);
-        if (end - first == 1)
-            fprintf(text, "rank %d ", first);
-        else
-            fprintf(text, "ranks %d-%d ", first, end - 1);
-        print_call(text, signature);
+    if (a.source != b.source || strcmp(a.departure, b.departure) != 0)
+        return false;
+    if (!a.signature || !b.signature)
+        return a.signature == b.signature;
+    return a.signature->type == b.signature->type && same_call(a.signature, b.signature);
+}
+
+static void print_deed(FILE *text, struct deed deed)
+{
+    if (deed.signature) {
+        fputs("called ", text);
+        signature_print(text, deed.signature);
+        fputs(deed.source, text);
+    } else if (*deed.departure) {
+        fprintf(text, "never called it, and reached %s%s", deed.departure, deed.source);
+    } else {
+        fputs("did not call it yet", text);
     }
 }
 
-int fail_disagreement(struct ring *ring, int members, uint64_t round)
+static void print_deeds(FILE *text, const struct team *team, uint64_t round)
 {
+    for (int first = 0, runs = 0, end; first < team->size; first = end) {
+        if (++runs > MOST_RUNS) {
+            fprintf(text, "\n  and %d more ranks", team->size - first);
+            return;
+        }
+        struct deed deed = deed_of(team, first, round);
+        for (end = first + 1; end < team->size; end++)
+            if (!same_deed(deed, deed_of(team, end, round)))
+                break;
+        if (end - first == 1)
+            fprintf(text, "\n  rank %d ", first);
+        else
+            fprintf(text, "\n  ranks %d-%d ", first, end - 1);
+        print_deed(text, deed);
+    }
+}
+
+int fail_disagreement(const struct team *team, uint64_t round)
+{
+    struct ring *ring = atomic_load(&team->ring);
     const struct signature *model = NULL;
     const char *subject = NULL;
-    for (int member = 0; member < members; member++) {
+    for (int member = 0; member < team->size; member++) {
         const struct signature *signature = signature_of(ring, member, round);
         if (signature && (signature->traits & TRAIT_REFUSED)) {
             const char *reason = ring_slot(ring, member, round)->staged;
@@ -119,15 +162,13 @@ int fail_disagreement(struct ring *ring, int members, uint64_t round)
             model = signature;
     }
 
-    char *message = NULL;
-    size_t length;
-    FILE *text = open_memstream(&message, &length);
-    if (text) {
-        fprintf(text, "ranks disagree on %s", subject ? subject : "whether to call a collective");
-        print_calls(text, ring, members, round);
-        fclose(text);
+    struct text text;
+    if (text_open(&text)) {
+        fprintf(text.file,
+                "ranks disagree on %s:", subject ? subject : "whether to call a collective");
+        print_deeds(text.file, team, round);
     }
-    return error_restore(CONVENE_ERR_MISMATCH, message);
+    return error_restore(CONVENE_ERR_MISMATCH, text_close(&text));
 }
 
 int check_roots_between_groups(const struct collective *collective)
@@ -153,7 +194,7 @@ int check_roots_between_groups(const struct collective *collective)
 
 static COLD int fail_audit(struct team *team, uint64_t round)
 {
-    int error = fail_disagreement(atomic_load(&team->ring), team->size, round);
+    int error = fail_disagreement(team, round);
     return fail(error, "in collective call %" PRIu64 " on a communicator, %s", round,
                 convene_error_message());
 }

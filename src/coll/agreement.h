@@ -2,6 +2,8 @@
 #ifndef CONVENE_COLL_AGREEMENT_H
 #define CONVENE_COLL_AGREEMENT_H
 
+#include <stdio.h>
+
 #include "coll/engine.h"
 
 static inline bool same_call(const struct signature *a, const struct signature *b)
@@ -29,7 +31,12 @@ static inline bool all_agree(struct ring *ring, int members, uint64_t round, int
 }
 
 /* Says how the members that have posted the round differ, and returns the error. */
-COLD int fail_disagreement(struct ring *ring, int members, uint64_t round);
+COLD int fail_disagreement(const struct team *team, uint64_t round);
+
+/* Writes a call as in "bcast with count 4 of INT32, root 0". */
+void signature_print(FILE *text, const struct signature *signature);
+
+bool has_posted(const struct team *team, int member, uint64_t round);
 
 /* In an intercommunicator, where signatures leave the root out. */
 int check_roots_between_groups(const struct collective *collective);

@@ -49,6 +49,8 @@ static ALWAYS_INLINE void begin(struct convene_comm *comm, struct collective *co
     collective->signature = (struct signature){.kind = (uint16_t)call->kind};
 
     int error = call->refusal ? call->refusal : collective->engine->plan(collective);
+    if (unlikely(comm->rank->instrumented) && !error)
+        error = operation_watch(&collective->operation);
     if (unlikely(error)) {
         round_refuse(collective, error);
     } else if (collective->is_staged && comm->rank->job->early_leave &&
@@ -64,7 +66,7 @@ static ALWAYS_INLINE void begin(struct convene_comm *comm, struct collective *co
         find_ring(comm);
 }
 
-static const struct operation_kind blocking = {.step = round_step};
+static const struct operation_kind blocking = {OPERATION_COLLECTIVE, .step = round_step};
 
 static ALWAYS_INLINE int run_to_end(struct collective *collective)
 {
@@ -126,7 +128,7 @@ static bool advance_all(struct task *task)
 
 void collective_start(struct convene_comm *comm, struct collective *collective)
 {
-    static const struct operation_kind nonblocking = {.step = step_pending};
+    static const struct operation_kind nonblocking = {OPERATION_COLLECTIVE, .step = step_pending};
     begin(comm, collective, &nonblocking);
     round_step(&collective->operation);
     if (collective->operation.done)

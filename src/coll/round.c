@@ -133,6 +133,7 @@ static void fill_slot(struct collective *collective, struct slot *slot, struct s
         collective->engine->stage(collective, slot->data);
     }
     slot->signature = collective->signature;
+    stage->site = collective->operation.origin.site;
 }
 
 /* Posts the round if it is its turn and the ring has room. */
@@ -184,7 +185,7 @@ static int judge_signatures(const struct collective *collective)
     if (likely(all_agree(comm->ring, comm->size, collective->round, comm->index,
                          &collective->signature)))
         return CONVENE_OK;
-    return fail_disagreement(comm->ring, comm->size, collective->round);
+    return fail_disagreement(comm->team, collective->round);
 }
 
 static int judge_arguments(struct collective *collective)
@@ -204,7 +205,7 @@ static void step_leaving_early(struct collective *collective)
     for (int i = 0; i < collective->sources.count; i++) {
         const struct slot *slot = slot_of(collective, collective->sources.first + i);
         if (unlikely(!same_call(&collective->signature, &slot->signature))) {
-            leave_round(collective, fail_disagreement(comm->ring, comm->size, collective->round));
+            leave_round(collective, fail_disagreement(comm->team, collective->round));
             return;
         }
     }

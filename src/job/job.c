@@ -1,6 +1,8 @@
 /* Creating and freeing a job, and the end of a rank's part in it. */
 #include "job/job.h"
 
+#include "check/deadlock.h"
+#include "check/failure.h"
 #include "coll/agreement.h"
 #include "coll/substitute.h"
 #include "job/options.h"
@@ -8,6 +10,7 @@
 #include "p2p/logp.h"
 #include "p2p/mailbox.h"
 #include "p2p/p2p.h"
+#include "request/schedule.h"
 #include "team/instrument.h"
 
 static void audit_ended_team(struct team *team)
@@ -17,6 +20,8 @@ static void audit_ended_team(struct team *team)
     if (error && atomic_compare_exchange_strong(&job->finding, &none, error))
         job->finding_message = error_take();
 }
+
+static const struct job_hooks hooks = {audit_ended_team, deadlock_resolve, failure_explain};
 
 int job_finding(const struct job *job)
 {
@@ -42,6 +47,8 @@ static void init_rank(struct job *job, int id)
     rank->sleeper =
         (struct sleepers){&job->bells[id / RANKS_PER_BELL], 1U << (id % RANKS_PER_BELL)};
     rank->mailbox = &job->mailboxes[id];
+    rank->call = (struct call){"the start", NULL};
+    list_init(&rank->sleeps);
     list_init(&rank->tasks);
     list_init(&rank->comms);
     list_init(&rank->requests);
@@ -53,6 +60,22 @@ static int apply_options(struct job *job)
 {
     int error = logp_attach(job);
     return error ? error : substitutes_choose(job);
+}
+
+/* Says how the job waits and whether ranks leave collectives early. False without memory. */
+static bool choose_behaviour(struct job *job, struct job_settings settings)
+{
+    job->early_leave = settings.early_leave && !job->options.strict;
+    if (!job->options.seeded || settings.joinable) {
+        job->patience = patience_for(job->size);
+        return true;
+    }
+    if (!schedule_attach(job, job->options.seed))
+        return false;
+    /* Nobody spins, but patience also picks the engines' protocol, and seeds should try both. */
+    job->patience = schedule_choose(job->schedule, 2) ? PATIENCE_SPIN : PATIENCE_SLEEP;
+    job->early_leave &= schedule_choose(job->schedule, 2);
+    return true;
 }
 
 int job_create(struct job_settings settings, struct job **created)
@@ -71,18 +94,18 @@ int job_create(struct job_settings settings, struct job **created)
         return fail(CONVENE_ERR_NO_MEMORY, "no memory for %d ranks", settings.ranks);
 
     job->size = settings.ranks;
-    job->patience = patience_for(settings.ranks);
-    job->early_leave = settings.early_leave;
     job->options = options;
-    job->team_ended = audit_ended_team;
+    job->hooks = &hooks;
+    pthread_mutex_init(&job->freezer, NULL);
     job->ranks = (struct rank *)(job + 1);
     job->mailboxes = (struct mailbox *)(job->ranks + ranks);
     job->bells = (struct bell *)(job->mailboxes + ranks);
     atomic_init(&job->references, 1);
+    bool has_memory = choose_behaviour(job, settings);
     for (int id = 0; id < job->size; id++)
         init_rank(job, id);
 
-    job->world = team_create(job, job->size, NULL, 0);
+    job->world = has_memory ? team_create(job, job->size, NULL, 0) : NULL;
     error = job->world ? apply_options(job)
                        : fail(CONVENE_ERR_NO_MEMORY, "no memory for %d ranks", settings.ranks);
     if (error) {
@@ -112,6 +135,8 @@ void job_release(struct job *job)
     if (job->world) /* whether or not every rank came to adopt it */
         team_discard(job->world);
     free(job->substitutes);
+    pthread_mutex_destroy(&job->freezer);
+    free(job->verdict);
     free(job->finding_message);
     free(job);
 }

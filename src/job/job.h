@@ -2,11 +2,13 @@
 #ifndef CONVENE_JOB_JOB_H
 #define CONVENE_JOB_JOB_H
 
+#include "request/stall.h"
 #include "team/team.h"
 
 struct job_settings {
     int ranks;
-    bool early_leave;               /* see struct job */
+    bool early_leave; /* see struct job */
+    bool joinable;    /* its threads come when they like, so they cannot be scheduled */
     const convene_options *options; /* NULL for those of the environment */
 };
 
@@ -21,7 +23,8 @@ int job_run_threads(struct job *job, size_t stack_bytes, void (*run)(struct rank
                     void *arg);
 
 /* The rank departs from all its teams, which releases whoever waits for it. Its sends and receives
- * must be done by then; its collectives are seen to their end. Its communicators stay allocated. */
+ * must be done by then; its collectives are seen to their end. Its communicators stay allocated.
+ * After its last wait, it must retire. */
 void rank_leave(struct rank *rank);
 
 /* Waits until every rank of the job has left. */

@@ -135,3 +135,18 @@ int options_resolve(const convene_options *given, convene_options *options)
     options->seeded |= options->seed != 0 || logp_is_set(&options->logp);
     return CONVENE_OK;
 }
+
+int options_run_each_seed(convene_options *options,
+                          int (*run)(const convene_options *options, void *arg), void *arg)
+{
+    if (options->explore && !options->seeded) {
+        options->seeded = true;
+        options->seed = 1;
+    }
+    int result = run(options, arg);
+    for (uint64_t tried = 1; !result && tried < options->explore; tried++) {
+        options->seed++;
+        result = run(options, arg);
+    }
+    return result;
+}

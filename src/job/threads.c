@@ -2,6 +2,7 @@
 #include "job/job.h"
 
 #include "os/futex.h"
+#include "request/schedule.h"
 
 enum { FEW_THREADS = 16 };
 
@@ -19,6 +20,19 @@ struct thread {
     struct rank *rank;
 };
 
+static void leave_schedule(void *rank)
+{
+    schedule_leave(rank);
+}
+
+static void run_scheduled(const struct thread *thread)
+{
+    schedule_join(thread->rank);
+    pthread_cleanup_push(leave_schedule, thread->rank); /* a body may call pthread_exit */
+    thread->launch->run(thread->rank, thread->launch->arg);
+    pthread_cleanup_pop(true);
+}
+
 static void *thread_main(void *arg)
 {
     const struct thread *thread = arg;
@@ -34,7 +48,9 @@ static void *thread_main(void *arg)
             futex_wait(&launch->gate, GATE_SHUT, FUTEX_BITSET_MATCH_ANY);
     backoff_note_running();
     backoff_set_home(thread->rank->id, thread->rank->job->size);
-    if (gate == GATE_OPEN)
+    if (gate == GATE_OPEN && thread->rank->job->schedule)
+        run_scheduled(thread);
+    else if (gate == GATE_OPEN)
         launch->run(thread->rank, launch->arg);
     return NULL;
 }

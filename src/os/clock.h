@@ -4,12 +4,17 @@
 #include <stdint.h>
 #include <time.h>
 
+static inline int64_t clock_read(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
 /* Nanoseconds on a clock that never steps back. */
 static inline int64_t clock_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    return clock_read(CLOCK_MONOTONIC);
 }
 
 #endif

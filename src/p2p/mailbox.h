@@ -49,6 +49,7 @@ struct mailbox {
 
     /* The reader's own. */
     _Alignas(CACHE_LINE) struct task task;
+    struct schedule *schedule; /* the job's */
     uint64_t head;
     size_t in_flight;  /* messages that a virtual clock still holds back */
     bool lost_message; /* for want of memory; every receive fails from then on */

@@ -34,6 +34,7 @@ struct transfer *transfer_create(struct envelope envelope, struct view data, str
     atomic_init(&transfer->references, 2);
     transfer->from = data;
     transfer->sender = sender;
+    transfer->origin = sender->call;
     transfer->receiver = receiver;
     address(&transfer->message, envelope, transfer);
     return transfer;

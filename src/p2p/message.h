@@ -40,6 +40,7 @@ struct transfer {
     _Alignas(CACHE_LINE) _Atomic size_t chunks_claimed, chunks_copied;
     _Atomic int references;
     struct rank *sender, *receiver;
+    struct call origin; /* of the send */
     _Alignas(CACHE_LINE) struct message message;
 };
 

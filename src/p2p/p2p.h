@@ -22,7 +22,7 @@ struct arrival {
 };
 
 enum send_mode {
-    SEND_STANDARD,   /* buffered if it is small, or goes to the sender itself */
+    SEND_STANDARD,   /* buffered if small or to the sender itself, unless an option forbids */
     SEND_BUFFERED,   /* always buffered */
     SEND_SYNCHRONOUS /* completes only once it is matched */
 };
@@ -32,6 +32,10 @@ struct send {
     struct transfer *transfer; /* NULL if the message was buffered */
     uint64_t backlog;          /* then: the pile of overflow that the receiver must first take */
     bool has_helped;           /* to copy the transfer */
+    /* For reports and instruments. A send that goes straight into an inbox may skip them. */
+    struct view data;
+    struct address to;
+    bool is_held_back; /* it waits for its receive only because the job is strict or seeded */
 };
 
 struct receive {
@@ -44,6 +48,12 @@ struct receive {
 
 /* A message that has arrived and has no receive yet. */
 struct message;
+
+struct probe {
+    struct operation operation;
+    struct match_key pattern;
+    struct message *message;
+};
 
 /* Readies a new rank's mailbox, and has its waits read it. */
 void mailbox_open(struct rank *rank);

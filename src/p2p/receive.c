@@ -1,8 +1,9 @@
 /* The receiving side: reading the mailbox, and giving each message to the oldest receive it fits.
  */
 #include "p2p/mailbox.h"
+#include "p2p/overtaking.h"
 #include "p2p/p2p.h"
-#include "team/instrument.h"
+#include "request/schedule.h"
 
 static struct match_key pattern_of(const struct convene_comm *comm, struct address from)
 {
@@ -40,6 +41,7 @@ static ALWAYS_INLINE size_t admit(struct receive *receive, struct envelope envel
     if (unlikely(receive->operation.comm->rank->instrumented))
         tell_instruments(receive->operation.comm, envelope);
     receive->arrival = (struct arrival){envelope.key.source, envelope.key.tag, envelope.bytes};
+    operation_note(&receive->operation, OPERATION_MATCHES);
     size_t room = view_bytes(receive->buffer);
     if (likely(
             envelope.bytes <= room &&
@@ -55,6 +57,7 @@ static ALWAYS_INLINE void receive_data(struct receive *receive, struct envelope 
 {
     view_copy(receive->buffer, data, 0, admit(receive, envelope));
     receive->operation.done = true;
+    operation_note(&receive->operation, OPERATION_FILLED);
 }
 
 static void step(struct operation *operation);
@@ -135,10 +138,27 @@ static bool read_mailbox(struct task *task)
     return (unlikely(flag_read(&mailbox->has_overflow)) && deliver_overflow(mailbox)) || delivered;
 }
 
+/* In a seeded job, where messages from different senders may overtake each other. */
+static bool read_mailbox_out_of_order(struct task *task)
+{
+    struct mailbox *mailbox = container_of(task, struct mailbox, task);
+    struct list arrived;
+    mailbox_take_all(mailbox, &arrived);
+    bool found = !list_is_empty(&arrived);
+    while (!list_is_empty(&arrived)) {
+        struct match_entry *entry =
+            match_any_sender(mailbox->schedule, &arrived, arrived.next, NULL);
+        list_remove(&entry->in_order);
+        deliver_message(mailbox, container_of(entry, struct message, entry));
+    }
+    return found;
+}
+
 void mailbox_open(struct rank *rank)
 {
     mailbox_init(rank->mailbox);
-    rank->mailbox->task.advance = read_mailbox;
+    rank->mailbox->schedule = rank->job->schedule;
+    rank->mailbox->task.advance = rank->job->schedule ? read_mailbox_out_of_order : read_mailbox;
     list_append(&rank->tasks, &rank->mailbox->task.link);
 }
 
@@ -148,6 +168,9 @@ static ALWAYS_INLINE struct message *find_message(struct mailbox *mailbox, struc
                                                   bool matching)
 {
     for (struct match_entry *entry; (entry = match_find_message(&mailbox->messages, pattern));) {
+        if (unlikely(mailbox->schedule) && pattern.source == CONVENE_ANY_SOURCE)
+            entry = match_any_sender(mailbox->schedule, &mailbox->messages.in_order,
+                                     &entry->in_order, &pattern);
         struct message *message = container_of(entry, struct message, entry);
         bool stands = matching ? message_match(message)
                                : !message->transfer ||
@@ -176,6 +199,7 @@ static void step(struct operation *operation)
         if (flag_read(&receive->transfer->state) == TRANSFER_DONE) {
             transfer_release(receive->transfer);
             operation->done = true;
+            operation_note(operation, OPERATION_FILLED);
         }
     } else if (unlikely(mailbox->lost_message)) {
         match_remove(&mailbox->receives, &receive->entry);
@@ -200,8 +224,11 @@ static void cancel(struct operation *operation)
     operation_finish(operation, CONVENE_OK);
 }
 
-static const struct operation_kind receiving = {
-    .step = step, .is_stranded = is_stranded, .cancel = cancel, .peer_must = "sending the message"};
+static const struct operation_kind receiving = {.type = OPERATION_RECEIVE,
+                                                .step = step,
+                                                .is_stranded = is_stranded,
+                                                .cancel = cancel,
+                                                .peer_must = "sending the message"};
 
 static void begin(struct convene_comm *comm, struct receive *receive, struct view buffer, int peer)
 {
@@ -211,6 +238,12 @@ static void begin(struct convene_comm *comm, struct receive *receive, struct vie
     receive->arrival = (struct arrival){CONVENE_ANY_SOURCE, CONVENE_ANY_TAG, 0};
 }
 
+static int watch(struct receive *receive)
+{
+    struct operation *operation = &receive->operation;
+    return unlikely(operation->comm->rank->instrumented) ? operation_watch(operation) : CONVENE_OK;
+}
+
 void receive_start(struct convene_comm *comm, struct receive *receive, struct view buffer,
                    struct address from)
 {
@@ -218,8 +251,9 @@ void receive_start(struct convene_comm *comm, struct receive *receive, struct vi
     begin(comm, receive, buffer, from.peer);
     receive->entry.key = pattern_of(comm, from);
     struct message *message;
-    if (unlikely(mailbox->lost_message))
-        operation_finish(&receive->operation, fail_lost_message());
+    int error = unlikely(mailbox->lost_message) ? fail_lost_message() : watch(receive);
+    if (unlikely(error))
+        operation_finish(&receive->operation, error);
     else if ((message = find_message(mailbox, receive->entry.key, true)))
         consume(receive, message);
     else
@@ -239,12 +273,6 @@ int receive_run(struct convene_comm *comm, struct view buffer, struct address fr
 
 /* Probes */
 
-struct probe {
-    struct operation operation;
-    struct match_key pattern;
-    struct message *message;
-};
-
 static void step_probe(struct operation *operation)
 {
     struct probe *probe = container_of(operation, struct probe, operation);
@@ -261,7 +289,8 @@ static void cancel_probe(struct operation *operation)
     operation_finish(operation, CONVENE_OK);
 }
 
-static const struct operation_kind probing = {.step = step_probe,
+static const struct operation_kind probing = {.type = OPERATION_PROBE,
+                                              .step = step_probe,
                                               .is_stranded = is_stranded,
                                               .cancel = cancel_probe,
                                               .peer_must = "sending the message"};
@@ -269,6 +298,8 @@ static const struct operation_kind probing = {.step = step_probe,
 struct message *probe_now(struct convene_comm *comm, struct address from)
 {
     rank_progress(comm->rank);
+    if (schedule_delays(comm->rank))
+        return NULL;
     return find_message(comm->rank->mailbox, pattern_of(comm, from), false);
 }
 
@@ -300,6 +331,12 @@ void message_receive(struct convene_comm *comm, struct receive *receive, struct 
                      struct message *message)
 {
     begin(comm, receive, buffer, message->entry.key.source);
+    receive->entry.key = message->entry.key;
     list_remove(&message->entry.in_order);
+    receive->operation.error = watch(receive);
+    if (unlikely(receive->operation.error)) { /* the sender waits, so take the message as empty */
+        receive->operation.message = error_take();
+        receive->buffer.count = message->bytes = 0;
+    }
     consume(receive, message);
 }

@@ -1,7 +1,7 @@
 #include "p2p/logp.h"
 #include "p2p/mailbox.h"
 #include "p2p/p2p.h"
-#include "team/instrument.h"
+#include "request/schedule.h"
 
 static struct rank *receiver_of(const struct operation *operation)
 {
@@ -45,7 +45,8 @@ static void cancel(struct operation *operation)
     operation_finish(operation, CONVENE_OK);
 }
 
-static const struct operation_kind sending = {.step = step,
+static const struct operation_kind sending = {.type = OPERATION_SEND,
+                                              .step = step,
                                               .is_stranded = is_stranded,
                                               .cancel = cancel,
                                               .peer_must = "receiving the message"};
@@ -55,6 +56,8 @@ static bool send_from_heap(struct send *send, struct envelope envelope, struct v
                            bool is_buffered)
 {
     struct rank *sender = send->operation.comm->rank, *receiver = receiver_of(&send->operation);
+    send->data = data;
+    send->to.tag = envelope.key.tag;
     if (is_buffered) {
         struct message *copy = message_copy(envelope, data);
         if (copy)
@@ -95,17 +98,37 @@ static COLD void fail_to_send(struct send *send, size_t bytes)
                      fail(CONVENE_ERR_NO_MEMORY, "no memory to send %zu bytes", bytes));
 }
 
-/* Tells the instruments. Says whether a virtual clock has taken the send over. */
+/* Lanes beyond the first carry the library's own messages, which may count on buffering. */
+static bool may_buffer(const struct job *job, struct address to)
+{
+    if (to.lane > 0)
+        return true;
+    return !job->options.strict &&
+           (!job->schedule || job->clock || schedule_buffers(job->schedule));
+}
+
+/* Tells the instruments. Says whether that is the end of it: they have refused the send, or a
+ * virtual clock has taken it over. */
 static COLD bool send_by_detour(struct send *send, struct envelope envelope, struct view data,
-                                enum send_mode mode)
+                                struct address to, enum send_mode *mode)
 {
     struct rank *sender = send->operation.comm->rank;
+    send->data = data;
+    send->to = to;
+    send->is_held_back = *mode == SEND_STANDARD && !may_buffer(sender->job, to);
+    if (send->is_held_back)
+        *mode = SEND_SYNCHRONOUS;
+    int error = operation_watch(&send->operation);
+    if (error) {
+        operation_finish(&send->operation, error);
+        return true;
+    }
     struct message_note note = {sender, receiver_of(&send->operation), envelope.key.context,
                                 envelope.key.tag, envelope.bytes};
     instruments_call(sender->job, message_sent, &note, &data);
     if (!sender->job->clock)
         return false;
-    if (!send_by_clock(send, envelope, data, mode != SEND_SYNCHRONOUS))
+    if (!send_by_clock(send, envelope, data, *mode != SEND_SYNCHRONOUS))
         fail_to_send(send, envelope.bytes);
     return true;
 }
@@ -122,12 +145,13 @@ void send_start(struct convene_comm *comm, struct send *send, struct view data, 
 {
     operation_begin(&send->operation, &sending, comm, to.peer);
     send->transfer = NULL;
+    send->is_held_back = false;
     struct rank *receiver = receiver_of(&send->operation);
     size_t bytes = view_bytes(data);
     struct envelope envelope = {{comm->team->context + (unsigned)to.lane, comm->index, to.tag},
                                 bytes,
                                 view_signature(data, bytes)};
-    if (unlikely(comm->rank->instrumented) && send_by_detour(send, envelope, data, mode))
+    if (unlikely(comm->rank->instrumented) && send_by_detour(send, envelope, data, to, &mode))
         return;
 
     bool is_small = mode != SEND_SYNCHRONOUS && bytes <= CONVENE_BUFFERED_BYTES;

@@ -1,5 +1,38 @@
 #include "request/operation.h"
 
+#include "request/schedule.h"
+
+int operation_result_by_detour(struct operation *operation)
+{
+    struct job *job = operation->comm->rank->job;
+    int error = CONVENE_OK;
+    if (operation->is_watched)
+        error = instruments_tell(job, operation, OPERATION_ENDS);
+    operation->is_watched = false;
+    if (!operation->error)
+        return error;
+    error_restore(operation->error, operation->message);
+    operation->message = NULL;
+    job->hooks->explain_failure(operation);
+    return operation->error;
+}
+
+void operation_abandon(struct operation *operation, int error)
+{
+    if (operation->done)
+        return;
+    if (operation->kind->type == OPERATION_COLLECTIVE) {
+        team_interrupt(operation->comm->team, error);
+        return;
+    }
+    operation_cancel(operation);
+    if (operation->cancelled) {
+        operation->cancelled = false;
+        operation->error = error;
+        operation->message = strdup(convene_error_message());
+    }
+}
+
 static bool is_stranded(struct operation *operation)
 {
     return operation->kind->is_stranded && operation->kind->is_stranded(operation);
@@ -20,11 +53,7 @@ bool operation_give_up_if_stranded(struct operation *operation)
 {
     if (operation->done || likely(!is_stranded(operation)))
         return operation->done;
-    operation_cancel(operation);
-    if (operation->cancelled) {
-        operation->cancelled = false;
-        operation_finish(operation, fail_as_stranded(operation));
-    }
+    operation_abandon(operation, fail_as_stranded(operation));
     return operation->done;
 }
 
@@ -41,16 +70,23 @@ static int awaited_by(const struct operation *operation)
     return comm_is_inter(comm) ? AWAIT_ANYBODY : AWAIT_NOBODY;
 }
 
+static struct operation *itself(void *operation, size_t index)
+{
+    (void)index;
+    return operation;
+}
+
 void operation_wait(struct operation *operation)
 {
     if (!operation->done)
-        rank_wait(operation->comm->rank, (struct wait){is_done, operation, awaited_by(operation)});
+        rank_wait_for(operation->comm->rank,
+                      (struct wait){is_done, operation, awaited_by(operation)},
+                      &(struct operations){itself, operation, 1});
 }
 
 struct choice {
-    struct operation *(*at)(void *set, size_t index);
-    void *set;
-    size_t count, chosen;
+    struct operations among;
+    size_t first, chosen;
 };
 
 /* A stranded operation fails only when none of the others can complete either. */
@@ -59,8 +95,9 @@ static bool any_is_done(void *subject)
     struct choice *choice = subject;
     struct operation *stranded = NULL;
     bool has_hope = false;
-    for (size_t i = 0; i < choice->count; i++) {
-        struct operation *operation = choice->at(choice->set, i);
+    for (size_t n = 0, i = choice->first; n < choice->among.count; n++, i++) {
+        i = i < choice->among.count ? i : 0;
+        struct operation *operation = choice->among.at(choice->among.set, i);
         if (!operation)
             continue;
         if (operation_test(operation)) {
@@ -79,7 +116,8 @@ static bool any_is_done(void *subject)
 size_t operation_wait_any(struct rank *rank, size_t count,
                           struct operation *(*at)(void *set, size_t index), void *set)
 {
-    struct choice choice = {at, set, count, 0};
-    rank_wait(rank, (struct wait){any_is_done, &choice, AWAIT_ANYBODY});
+    struct schedule *schedule = rank->job->schedule;
+    struct choice choice = {{at, set, count}, schedule ? schedule_choose(schedule, count) : 0, 0};
+    rank_wait_for(rank, (struct wait){any_is_done, &choice, AWAIT_ANYBODY}, &choice.among);
     return choice.chosen;
 }

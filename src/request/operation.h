@@ -6,11 +6,20 @@
 #define CONVENE_REQUEST_OPERATION_H
 
 #include "request/wait.h"
+#include "team/instrument.h"
 #include "team/team.h"
 
-struct operation;
+/* Which struct an operation is part of, so that reports and instruments can read its arguments. */
+enum operation_type {
+    OPERATION_OTHER,
+    OPERATION_SEND,
+    OPERATION_RECEIVE,
+    OPERATION_PROBE,
+    OPERATION_COLLECTIVE
+};
 
 struct operation_kind {
+    enum operation_type type;
     /* Takes it as far as it can go without waiting. */
     void (*step)(struct operation *operation);
     /* Whether the ranks that could complete it have all gone. May be NULL. */
@@ -27,14 +36,30 @@ struct operation {
     int peer; /* the member that a send or receive names; negative if there is none */
     bool done;
     bool cancelled;
+    bool is_watched; /* instruments have been told that it began, and not yet that it ended */
     int error;
     char *message; /* explains `error`, until operation_result() takes it */
+    struct call origin;
 };
 
 static inline void operation_begin(struct operation *operation, const struct operation_kind *kind,
                                    struct convene_comm *comm, int peer)
 {
-    *operation = (struct operation){.kind = kind, .comm = comm, .peer = peer};
+    *operation =
+        (struct operation){.kind = kind, .comm = comm, .peer = peer, .origin = comm->rank->call};
+}
+
+/* In a job with instruments, once its arguments are in place. An error refuses it. */
+static inline int operation_watch(struct operation *operation)
+{
+    operation->is_watched = true;
+    return instruments_tell(operation->comm->rank->job, operation, OPERATION_BEGINS);
+}
+
+static inline void operation_note(struct operation *operation, enum operation_event event)
+{
+    if (unlikely(operation->is_watched))
+        instruments_tell(operation->comm->rank->job, operation, event);
 }
 
 /* An `error` is explained by this thread's message. */
@@ -46,15 +71,15 @@ static inline void operation_finish(struct operation *operation, int error)
         operation->message = error_take();
 }
 
+COLD int operation_result_by_detour(struct operation *operation);
+
 /* Returns a finished operation's error, and makes its explanation this thread's message. Call it
  * once for each start. */
 static inline int operation_result(struct operation *operation)
 {
-    if (likely(!operation->error))
+    if (likely(!operation->error && !operation->is_watched))
         return CONVENE_OK;
-    char *message = operation->message;
-    operation->message = NULL;
-    return error_restore(operation->error, message);
+    return operation_result_by_detour(operation);
 }
 
 /* Steps it and says whether it is done. Receives also need rank_progress(). */
@@ -75,6 +100,10 @@ static inline void operation_cancel(struct operation *operation)
 /* If the ranks that it needs have gone, finishes it with CONVENE_ERR_RANK_LEFT. Says whether it is
  * done. Waiting does this by itself; until then a program may still mean to cancel. */
 bool operation_give_up_if_stranded(struct operation *operation);
+
+/* Has it fail with `error` and this thread's message, which it keeps, unless a peer has taken it
+ * up. A collective fails at its next step, as do all later ones of its team. */
+COLD void operation_abandon(struct operation *operation, int error);
 
 /* Waits until it is done. */
 void operation_wait(struct operation *operation);

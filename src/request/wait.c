@@ -2,6 +2,9 @@
 
 #include <sched.h>
 
+#include "request/schedule.h"
+#include "request/stall.h"
+
 bool rank_progress(struct rank *rank)
 {
     bool advanced = false;
@@ -25,45 +28,81 @@ static bool pause_once(struct rank *rank, struct backoff *backoff)
     return paused;
 }
 
-/* Sleeps until something changes, unless it already has. Says whether the wait is over. */
-static bool sleep_once(struct rank *rank, struct wait wait)
+static void yield(struct rank *rank)
 {
-    /* Partner: wake_those_awaiting(). */
-    atomic_store(&rank->awaited, rank->threaded ? AWAIT_ANYBODY : wait.awaited);
-    uint32_t ticket = bell_arm(rank->sleeper);
-    bool advanced = rank_progress(rank);
-    bool is_over = wait.is_over(wait.subject);
-    if (!advanced && !is_over) {
-        struct call call = rank_suspend(rank);
-        bell_sleep(rank->sleeper, ticket);
-        backoff_note_running();
-        rank_resume(rank, call);
-    }
-    /* A rank's threads share its bit, so none of them may clear it. */
-    if (!rank->threaded)
-        bell_disarm(rank->sleeper);
-    return is_over;
-}
-
-void rank_wait(struct rank *rank, struct wait wait)
-{
-    const struct backoff fresh = {.patience = rank->job->patience};
-    struct backoff backoff = fresh;
-    while (!wait.is_over(wait.subject)) {
-        if (rank_progress(rank))
-            backoff = fresh;
-        else if (!pause_once(rank, &backoff) && sleep_once(rank, wait))
-            return;
-    }
-}
-
-void rank_polled_in_vain(struct rank *rank)
-{
-    if (rank->job->patience == PATIENCE_SPIN && !rank->threaded &&
-        ++rank->vain_polls % SPINS_PER_YIELD)
-        return;
     struct call call = rank_suspend(rank);
     sched_yield();
     backoff_note_running();
     rank_resume(rank, call);
+}
+
+/* Says whether the wait has been found hopeless. */
+static bool sleep_on(struct rank *rank, uint32_t ticket, const struct operations *operations)
+{
+    struct sleep sleep = {.call = rank->call, .operations = *operations};
+    bool is_stalled = stall_begin(rank, &sleep);
+    if (likely(!rank->job->schedule)) {
+        rank_suspend(rank);
+        bell_sleep(rank->sleeper, ticket);
+        backoff_note_running();
+        rank_resume(rank, sleep.call);
+    } else if (is_stalled) {
+        schedule_sleep(rank);
+    }
+    stall_end(rank, &sleep);
+    /* A seeded rank keeps its turn outside calls, so its threads cannot sleep while one is there.
+     */
+    if (unlikely(rank->job->schedule) && !is_stalled)
+        rank_stand_aside(rank);
+    return sleep.is_hopeless;
+}
+
+/* Sleeps until something changes, unless it already has. Says whether the wait is over. */
+static bool sleep_once(struct rank *rank, struct wait wait, const struct operations *operations)
+{
+    /* Partner: wake_those_awaiting(). */
+    atomic_store(&rank->awaited, rank->threaded ? AWAIT_ANYBODY : wait.awaited);
+    bool was_armed;
+    uint32_t ticket = bell_arm(rank->sleeper, &was_armed);
+    if (!was_armed)
+        stall_forget_sleeps(rank);
+    bool advanced = rank_progress(rank);
+    bool is_over = wait.is_over(wait.subject);
+    bool is_hopeless = !advanced && !is_over && sleep_on(rank, ticket, operations);
+    /* A rank's threads share its bit, so none of them may clear it. */
+    if (!rank->threaded)
+        bell_disarm(rank->sleeper);
+    if (unlikely(is_hopeless) && !(is_over = wait.is_over(wait.subject)))
+        rank_fail_fatally(rank, job_verdict(rank->job));
+    return is_over;
+}
+
+void rank_wait_for(struct rank *rank, struct wait wait, const struct operations *operations)
+{
+    const struct job *job = rank->job;
+    const struct backoff fresh = {.patience = job->schedule ? PATIENCE_SLEEP : job->patience};
+    struct backoff backoff = fresh;
+    while (!wait.is_over(wait.subject)) {
+        if (rank_progress(rank))
+            backoff = fresh;
+        else if (!pause_once(rank, &backoff) && sleep_once(rank, wait, operations))
+            return;
+    }
+}
+
+void rank_stand_aside(struct rank *rank)
+{
+    if (unlikely(rank->job->schedule))
+        schedule_stand_aside(rank);
+    if (rank->threaded || (!rank->job->schedule && (rank->job->patience != PATIENCE_SPIN ||
+                                                    ++rank->vain_polls % SPINS_PER_YIELD == 0)))
+        yield(rank);
+}
+
+int rank_polled_in_vain(struct rank *rank)
+{
+    if (unlikely(rank->job->schedule) && schedule_finds_stuck(rank))
+        return rank_fail_fatally(rank, job_verdict(rank->job));
+    rank_stand_aside(rank);
+    return CONVENE_OK;
 }

@@ -14,13 +14,32 @@ struct wait {
     int awaited;
 };
 
-/* Returns once the wait is over, advancing the rank's tasks meanwhile. */
-void rank_wait(struct rank *rank, struct wait wait);
+/* Some operations. `at` gives the one at an index, or NULL for one to skip. */
+struct operations {
+    struct operation *(*at)(void *set, size_t index);
+    void *set;
+    size_t count;
+};
+
+/* Returns once the wait is over, advancing the rank's tasks meanwhile. Should it never be over, a
+ * report describes the `operations` that it is for, and one of them fails. */
+void rank_wait_for(struct rank *rank, struct wait wait, const struct operations *operations);
+
+/* For what is not an operation. Should it never be over, an MPI job ends here. */
+static inline void rank_wait(struct rank *rank, struct wait wait)
+{
+    static const struct operations none;
+    rank_wait_for(rank, wait, &none);
+}
 
 /* Advances the rank's tasks once, and says whether any got anywhere. */
 bool rank_progress(struct rank *rank);
 
-/* For a test or probe that found nothing: lets others run, since callers poll in loops. */
-void rank_polled_in_vain(struct rank *rank);
+/* Lets other ranks run, in a call that programs may repeat until those have done something. */
+void rank_stand_aside(struct rank *rank);
+
+/* The same for a test or probe that found nothing. In a seeded job whose ranks only poll for what
+ * cannot come, it fails with CONVENE_ERR_DEADLOCK or, under MPI, ends the job. */
+int rank_polled_in_vain(struct rank *rank);
 
 #endif

@@ -2,11 +2,11 @@
 
 #include "os/futex.h"
 
-uint32_t bell_arm(struct sleepers self)
+uint32_t bell_arm(struct sleepers self, bool *was_armed)
 {
     /* Partners: the increment in bell_wake(), and the load in bell_ring(). */
     uint32_t ticket = atomic_load(&self.bell->rings);
-    atomic_fetch_or(&self.bell->asleep, self.bits);
+    *was_armed = atomic_fetch_or(&self.bell->asleep, self.bits) & self.bits;
     return ticket;
 }
 

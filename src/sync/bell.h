@@ -8,6 +8,7 @@
 #define CONVENE_SYNC_BELL_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "os/compiler.h"
@@ -17,6 +18,7 @@ enum { RANKS_PER_BELL = 32 };
 struct bell {
     _Alignas(CACHE_LINE) _Atomic uint32_t asleep; /* ranks that need a ring to look again */
     _Atomic uint32_t rings;                       /* the futex */
+    _Atomic uint32_t retired;                     /* ranks that will never sleep or ring again */
 };
 
 /* Some of one bell's ranks. */
@@ -25,8 +27,9 @@ struct sleepers {
     uint32_t bits;
 };
 
-/* Announces a sleep. The caller looks at its flags again, then sleeps on the ticket or disarms. */
-uint32_t bell_arm(struct sleepers self);
+/* Announces a sleep. The caller looks at its flags again, then sleeps on the ticket or disarms.
+ * `was_armed` tells a rank's thread that no ring has come since another armed the same bit. */
+uint32_t bell_arm(struct sleepers self, bool *was_armed);
 void bell_disarm(struct sleepers self);
 
 /* May return early. */

@@ -69,9 +69,11 @@ static void wake_those_awaiting(const struct team *team, int id)
 void comm_depart(struct convene_comm *comm)
 {
     struct team *team = comm->team;
-    /* Partner of both: comm_peers_have_gone(). They release the member's last messages. */
-    if (atomic_exchange(&team->members[comm->index].gone, true))
+    if (comm_peers_have_gone(comm, comm->index))
         return;
+    comm->departure = comm->rank->call;
+    /* Partner of both: comm_peers_have_gone(). They release the member's last messages. */
+    atomic_store(&team->members[comm->index].gone, true);
     int remaining = team->size - 1 - atomic_fetch_add(&team->gone_count, 1);
 
     bool closes = comm->started < flag_read(&team->last_round);
@@ -83,7 +85,7 @@ void comm_depart(struct convene_comm *comm)
     }
 
     if (remaining == 0)
-        team->job->team_ended(team);
+        team->job->hooks->team_ended(team);
     else if (closes || remaining == 1) /* the last member may be waiting for any source */
         team_wake(team);
     else

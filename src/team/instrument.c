@@ -20,6 +20,16 @@ void instruments_destroy(struct job *job)
     }
 }
 
+int instruments_tell(struct job *job, struct operation *operation, enum operation_event event)
+{
+    int first_error = CONVENE_OK;
+    for (struct instrument *each = job->instruments; each; each = each->next) {
+        int error = each->operation_event ? each->operation_event(each, operation, event) : 0;
+        first_error = first_error ? first_error : error;
+    }
+    return first_error;
+}
+
 void rank_enter_by_detour(struct rank *rank, struct call call)
 {
     rank_resume(rank, call);

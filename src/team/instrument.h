@@ -16,6 +16,13 @@ struct message_note {
     size_t bytes;
 };
 
+enum operation_event {
+    OPERATION_BEGINS,  /* nothing has been touched yet, so an error from the hook refuses it */
+    OPERATION_MATCHES, /* a receive has its `arrival`, and its buffer is about to be filled */
+    OPERATION_FILLED,  /* the same receive has all its data */
+    OPERATION_ENDS,    /* the program learns that it is done; an error becomes its result */
+};
+
 /* The first member of an instrument's own state. Any hook but `destroy` may be NULL. Hooks run on
  * the rank's thread with the rank entered, and `rank->call` says where it is. */
 struct instrument {
@@ -29,6 +36,8 @@ struct instrument {
                            double departure, double time);
     /* A receive has taken the message, and is about to copy it. */
     void (*message_matched)(struct instrument *self, const struct message_note *note);
+    int (*operation_event)(struct instrument *self, struct operation *operation,
+                           enum operation_event event);
     void (*destroy)(struct instrument *self);
 };
 
@@ -42,5 +51,8 @@ void instruments_destroy(struct job *job);
         if (each->hook)                                                         \
     each->hook(each, __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
+
+/* Tells every instrument, and returns the first error. */
+COLD int instruments_tell(struct job *job, struct operation *operation, enum operation_event event);
 
 #endif

@@ -10,6 +10,21 @@
 #include "sync/bell.h"
 #include "sync/flag.h"
 
+struct job;
+struct operation;
+struct rank;
+struct team;
+
+/* What the engines call in the layers above them. */
+struct job_hooks {
+    /* Called by a team's last member to depart. */
+    void (*team_ended)(struct team *team);
+    /* Called while no rank runs: sets `verdict` and fails the calls that wait. */
+    void (*no_rank_can_go_on)(struct job *job);
+    /* Adds to this thread's message what helps to mend an operation that has failed. */
+    void (*explain_failure)(const struct operation *operation);
+};
+
 struct job {
     int size;
     enum patience patience; /* PATIENCE_SPIN only if each rank has a processor */
@@ -18,18 +33,26 @@ struct job {
     struct instrument *instruments;  /* see team/instrument.h */
     struct substitutes *substitutes; /* see coll/substitute.h */
     struct virtual_clock *clock;     /* see p2p/logp.h */
+    struct schedule *schedule;       /* if it is seeded; see request/schedule.h */
     struct rank *ranks;
     struct bell *bells;
     struct mailbox *mailboxes;
     struct team *world;
-    convene_team *joinable;                /* if it runs on threads that the caller already has */
-    void (*team_ended)(struct team *team); /* called by a team's last member to depart */
+    convene_team *joinable; /* if it runs on threads that the caller already has */
+    const struct job_hooks *hooks;
+    /* Under MPI: ends the job from inside a call, with `error` and this thread's message. */
+    void (*end)(struct rank *rank, int error);
 
     _Alignas(CACHE_LINE) _Atomic uint64_t teams_created;
     _Atomic int references;
     flag ranks_left;
     _Atomic int finding;   /* the first mistake that no call could report; see job_finding() */
     char *finding_message; /* published by `ranks_left` */
+
+    _Alignas(CACHE_LINE) _Atomic uint64_t stalls; /* see request/stall.h */
+    pthread_mutex_t freezer; /* held while `stalls` is frozen; guards the two below */
+    bool has_verdict;        /* it has happened that no rank could go on */
+    char *verdict;           /* the report */
 };
 
 /* Background work, advanced whenever its rank waits or polls for anything. */
@@ -67,6 +90,8 @@ struct rank {
         uint16_t takes_detour; /* both at once, so that a call tests one word */
     };
     unsigned vain_polls;
+    bool is_stalled;
+    struct list sleeps;
     struct list tasks;
     struct list comms;
     struct list requests; /* native ones that are not yet completed */
@@ -110,6 +135,14 @@ static inline void rank_resume(struct rank *rank, struct call call)
 
 /* Expands in the public function itself. */
 #define THIS_CALL ((struct call){__func__, __builtin_return_address(0)})
+
+/* For a mistake that no error handler can mend. An MPI job ends here; otherwise returns `error`. */
+static inline int rank_fail_fatally(struct rank *rank, int error)
+{
+    if (rank->job->end)
+        rank->job->end(rank, error);
+    return error;
+}
 
 /* Call after raising a flag that `rank` may be waiting for. */
 static inline void rank_wake(const struct rank *rank)

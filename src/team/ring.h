@@ -67,10 +67,11 @@ struct meeting {
     _Atomic uint64_t reported; /* in any team: the latest round here that failed on some rank */
 };
 
-/* Room for data that does not fit in a slot. Only the slot's rank touches this. */
+/* Room for data that does not fit in a slot. Only the slot's rank touches this, but for reports. */
 struct stage {
     char *data;
     size_t capacity;
+    const void *site; /* of the call that posted the slot, and published with it */
 };
 
 /* A rank keeps at most this much for each slot, beyond the round that needed more. */

@@ -83,6 +83,7 @@ struct convene_comm *team_adopt(struct team *team, int index)
 {
     struct convene_comm *comm = &team->comms[index];
     comm->references = 1;
+    comm->origin = comm->rank->call;
     list_init(&comm->pending);
     list_init(&comm->task.link);
     list_append(&comm->rank->comms, &comm->link);

@@ -35,6 +35,8 @@ struct convene_comm {
     struct list pending; /* nonblocking collectives, oldest first */
     struct task task;    /* advances them */
     struct convene_comm *parent; /* for convene_parent(); its team is kept allocated */
+    struct call origin;          /* that made it */
+    struct call departure;       /* in which the rank departed; others read it once it is `gone` */
 };
 
 struct member {

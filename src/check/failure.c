@@ -1,0 +1,82 @@
+#include "check/failure.h"
+
+#include "check/advice.h"
+#include "check/roster.h"
+#include "coll/agreement.h"
+#include "os/text.h"
+
+static bool is_missed(const struct operation *operation, int member)
+{
+    const struct convene_comm *comm = operation->comm;
+    if (operation->kind->type == OPERATION_COLLECTIVE)
+        return !has_posted(comm->team, member, collective_of(operation)->round);
+    if (operation->peer >= 0)
+        return member == operation->peer;
+    return member != comm->index && range_has(comm->peers, member);
+}
+
+/* Ranks that have not departed are running, so nothing more can be read of them. */
+static char *whereabouts(const struct convene_comm *comm, int member)
+{
+    if (!comm_peers_have_gone(comm, member))
+        return strdup("not there yet");
+    struct text text;
+    if (text_open(&text)) {
+        fputs("already reached ", text.file);
+        describe_call(text.file, comm->team->comms[member].departure);
+    }
+    return text_close(&text);
+}
+
+static void print_missed_ranks(FILE *text, const struct operation *operation)
+{
+    const struct convene_comm *comm = operation->comm;
+    struct entry *entries = malloc((size_t)comm->size * sizeof *entries);
+    if (!entries)
+        return;
+    size_t count = 0;
+    for (int member = 0; member < comm->size; member++)
+        if (is_missed(operation, member))
+            entries[count++] = (struct entry){id_of(comm, member), whereabouts(comm, member), NULL};
+    entries_print(text, entries, count);
+    free(entries);
+}
+
+static void print_own_part(FILE *text, const struct operation *operation)
+{
+    fprintf(text, "\n  rank %d: ", operation->comm->rank->id);
+    describe_call(text, operation->origin);
+    fputs("\n    ", text);
+    describe_operation(text, operation);
+}
+
+static void explain_departure(FILE *text, const struct operation *operation)
+{
+    struct knot knot = {0};
+    knot_add(&knot, operation);
+    print_missed_ranks(text, operation);
+    if (!advise_on_near_miss(text, operation))
+        advise_on_knot(text, knot, false);
+}
+
+void failure_explain(const struct operation *operation)
+{
+    enum operation_type type = operation->kind->type;
+    int error = operation->error;
+    bool is_misfit = type == OPERATION_RECEIVE &&
+                     (error == CONVENE_ERR_TRUNCATED || error == CONVENE_ERR_MISMATCH);
+    struct text text;
+    if (type == OPERATION_OTHER || (error != CONVENE_ERR_RANK_LEFT && !is_misfit) ||
+        !text_open(&text))
+        return;
+    fputs(convene_error_message(), text.file);
+    print_own_part(text.file, operation);
+    if (error == CONVENE_ERR_RANK_LEFT)
+        explain_departure(text.file, operation);
+    else if (error == CONVENE_ERR_TRUNCATED)
+        fputs("\n  likely fix: receive at least as much as is sent, or probe for the size first.",
+              text.file);
+    else
+        fputs("\n  likely fix: give both ends the type that the data has.", text.file);
+    error_restore(error, text_close(&text));
+}
