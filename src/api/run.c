@@ -36,9 +36,8 @@ static void run_rank(struct rank *rank, void *arg)
     pthread_cleanup_pop(true);
 }
 
-static int run_job(const convene_options *options, void *arg)
+static int run_job(struct run *run, const convene_options *options)
 {
-    struct run *run = arg;
     struct job *job;
     TRY(named("convene_run",
               job_create((struct job_settings){.ranks = run->ranks, .options = options}, &job)));
@@ -61,7 +60,9 @@ int convene_run_with(int ranks, const convene_options *options,
     TRY(named("convene_run", check_pointer(body, "the body")));
     TRY(named("convene_run", options_resolve(options, &resolved)));
     struct run run = {.ranks = ranks, .body = body, .arg = arg};
-    int status = options_run_each_seed(&resolved, run_job, &run);
+    int status = 0;
+    for (uint64_t runs = 0; !status && options_next_run(&resolved, runs); runs++)
+        status = run_job(&run, &resolved);
     if (atomic_load(&run.status) && resolved.seeded)
         return fail(status, "%s\nreplay this run with CONVENE_SEED=%" PRIu64,
                     convene_error_message(), resolved.seed);

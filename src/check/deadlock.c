@@ -215,8 +215,10 @@ void deadlock_resolve(struct job *job)
         if (waits(&job->ranks[id]))
             list_for_each (link, &job->ranks[id].sleeps)
                 fail_sleep(sleep_in(link));
-    free(job->verdict);
-    job->verdict = error_take();
+    if (!job->end || !job->has_verdict) { /* an MPI job is already ending for the first */
+        free(job->verdict);
+        job->verdict = error_take();
+    }
     job->has_verdict = true;
     error_restore(CONVENE_OK, own_message);
     team_wake(job->world);

@@ -38,6 +38,8 @@ static const char *difference(const struct signature *a, const struct signature 
 {
     if (a->kind != b->kind || ((a->traits ^ b->traits) & TRAIT_IRREGULAR))
         return "which collective to call";
+    if ((a->traits ^ b->traits) & TRAIT_NONBLOCKING)
+        return "whether the call is nonblocking (the two forms never match)";
     if (a->root != b->root)
         return "the root";
     if (a->bytes && b->bytes && !signatures_agree(a->type, b->type))
@@ -57,7 +59,8 @@ static const char *difference(const struct signature *a, const struct signature 
 
 void signature_print(FILE *text, const struct signature *signature)
 {
-    fputs(collective_name(signature->kind), text);
+    fprintf(text, "%s%s", signature->traits & TRAIT_NONBLOCKING ? "nonblocking " : "",
+            collective_name(signature->kind));
     if (signature->traits & TRAIT_REFUSED) {
         fputs(" with a bad argument", text);
         return;

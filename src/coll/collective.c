@@ -130,6 +130,8 @@ void collective_start(struct convene_comm *comm, struct collective *collective)
 {
     static const struct operation_kind nonblocking = {OPERATION_COLLECTIVE, .step = step_pending};
     begin(comm, collective, &nonblocking);
+    if (comm->rank->job->end)
+        collective->signature.traits |= TRAIT_NONBLOCKING;
     round_step(&collective->operation);
     if (collective->operation.done)
         return;

@@ -19,6 +19,7 @@ enum {
     TRAIT_IN_PLACE = 1 << 2,  /* only where all ranks must agree on it */
     TRAIT_INITIAL = 1 << 3,
     TRAIT_GAPS = 1 << 4,        /* a reduction of elements that are not dense */
+    TRAIT_NONBLOCKING = 1 << 5, /* under MPI, where the two forms never match */
     TRAIT_SUBSTITUTED = 1 << 5, /* an algorithm will move the data; see substitute.h */
 };
 

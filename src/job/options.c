@@ -136,17 +136,12 @@ int options_resolve(const convene_options *given, convene_options *options)
     return CONVENE_OK;
 }
 
-int options_run_each_seed(convene_options *options,
-                          int (*run)(const convene_options *options, void *arg), void *arg)
+bool options_next_run(convene_options *options, uint64_t runs)
 {
-    if (options->explore && !options->seeded) {
-        options->seeded = true;
-        options->seed = 1;
-    }
-    int result = run(options, arg);
-    for (uint64_t tried = 1; !result && tried < options->explore; tried++) {
+    if (!options->explore || runs == options->explore)
+        return runs == 0;
+    if (runs > 0 || !options->seeded)
         options->seed++;
-        result = run(options, arg);
-    }
-    return result;
+    options->seeded = true;
+    return true;
 }

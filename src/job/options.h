@@ -7,9 +7,7 @@
  * there is a seed. */
 int options_resolve(const convene_options *given, convene_options *options);
 
-/* Calls `run` once or, to explore, with one seed after another until it returns nonzero. Returns
- * its last value, and leaves the last seed in `options`. */
-int options_run_each_seed(convene_options *options,
-                          int (*run)(const convene_options *options, void *arg), void *arg);
+/* Whether a job that has passed so many `runs` is to run (again), and then sets its seed. */
+bool options_next_run(convene_options *options, uint64_t runs);
 
 #endif

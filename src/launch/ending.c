@@ -8,6 +8,8 @@
 #include "launch/output.h"
 #include "launch/process.h"
 #include "launch/report.h"
+#include "mpi/rank.h"
+#include "request/schedule.h"
 
 /* Often every rank fails alike, and only one says why. It gets this long to do so. */
 enum { GRACE_MILLISECONDS = 200 };
@@ -74,6 +76,8 @@ void ending_rank_exited(struct mpi_rank *rank, int status, bool will_return)
         ending.has_straggler = true;
     if (--ending.ranks_running == 0 && ending.has_straggler && !ending.is_failing)
         ending_finish();
+    if (!will_return && rank->core->job->schedule)
+        schedule_leave(rank->core);
 }
 
 void ending_finish(void)

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "launch/ending.h"
+#include "launch/explore.h"
 #include "launch/image/mapping.h"
 #include "launch/image/sharing.h"
 #include "launch/process.h"
@@ -87,7 +88,8 @@ static int run_job(int argc, char **argv, char **environment)
 {
     (void)environment;
     struct mpi_world *world;
-    if (mpi_world_create(launch.ranks, ending_abort, NULL, &world) != CONVENE_OK)
+    explore_if_asked(launch.ranks, argv);
+    if (mpi_world_create(launch.ranks, NULL, ending_abort, NULL, &world) != CONVENE_OK)
         refuse("%s", convene_error_message());
     const char *binding = getenv(VARIABLE_BIND_TO);
     if (binding && (strcmp(binding, "core") == 0 || strcmp(binding, "hwthread") == 0))

@@ -35,6 +35,7 @@ static void uncount_thread(void *arg)
 {
     struct heritage *heritage = arg;
     heritage->rank->live_threads--;
+    rank_wake(heritage->rank); /* those that sleep may now be all there are */
     job_release(heritage->rank->job);
     free(heritage);
 }

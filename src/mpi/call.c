@@ -2,6 +2,7 @@
 
 #include "mpi/binding.h"
 #include "mpi/error_codes.h"
+#include "os/source.h"
 
 static int check_phase(struct mpi_rank *self, enum call_time time)
 {
@@ -22,7 +23,7 @@ int mpi_enter_slowly(struct call call, enum call_time time)
     struct mpi_rank *self = mpi_thread_self();
     int error = check_phase(self, time);
     if (error)
-        mpi_raise(self, mpi_handler_of(self, NULL), call.name, error);
+        mpi_raise(self, mpi_handler_of(self, NULL), call, error);
     else if (!mpi_thread.in_operator)
         rank_enter(self->core, call);
     return error;
@@ -31,12 +32,15 @@ int mpi_enter_slowly(struct call call, enum call_time time)
 int mpi_exit_slowly(struct mpi_rank *self, const char *function, int error)
 {
     struct handler handler = mpi_handler_of(self, mpi_thread.blamed);
+    struct call call = {function, self->core->call.site};
+    if (error && job_verdict(self->core->job)) /* no handler can mend a deadlock */
+        rank_fail_fatally(self->core, CONVENE_ERR_DEADLOCK);
     if (error)
         error_codes_remember(self, function, error);
     if (!mpi_thread.in_operator)
         rank_exit(self->core);
     if (error)
-        mpi_raise(self, handler, function, error);
+        mpi_raise(self, handler, call, error);
     return error;
 }
 
@@ -51,12 +55,13 @@ struct handler mpi_handler_of(const struct mpi_rank *self, const struct mpi_obje
     return (struct handler){object->on_error, object->handle};
 }
 
-void mpi_raise(struct mpi_rank *self, struct handler handler, const char *function, int error)
+void mpi_raise(struct mpi_rank *self, struct handler handler, struct call call, int error)
 {
     if (is_fatal(handler.function)) {
         const char *name = mpi_error_name(error);
-        mpi_end_job(self, name ? error : MPI_ERR_OTHER, "%s: %s [%s]", function,
-                    convene_error_message(), name ? name : "the program's own code");
+        mpi_end_job(self, name ? error : MPI_ERR_OTHER, "%s in %s%s: %s",
+                    name ? name : "the program's own error", call.name, source_of(call.site),
+                    convene_error_message());
     }
     if (handler.function != predefined_handler(MPI_ERRORS_RETURN))
         handler.function(&handler.handle, &error);

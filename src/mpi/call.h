@@ -43,7 +43,7 @@ struct handler {
 struct handler mpi_handler_of(const struct mpi_rank *self, const struct mpi_object *object);
 
 /* Calls the handler, or ends the job with the thread's message. The thread is outside its rank. */
-COLD void mpi_raise(struct mpi_rank *self, struct handler handler, const char *function, int error);
+COLD void mpi_raise(struct mpi_rank *self, struct handler handler, struct call call, int error);
 
 /* A call that is set aside while the program's own function runs, since that may call MPI. */
 struct suspended_call {

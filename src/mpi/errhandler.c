@@ -105,7 +105,7 @@ int mpi_errhandler_call(struct mpi_rank *self, const struct mpi_object *object, 
     convene_set_error(code, "the program raised error %d: %s", code, text ? text : "no such code");
     struct handler handler = mpi_handler_of(self, object);
     struct suspended_call suspended = mpi_suspend(self);
-    mpi_raise(self, handler, suspended.call.name, code);
+    mpi_raise(self, handler, suspended.call, code);
     mpi_resume(self, suspended);
     return MPI_SUCCESS;
 }

@@ -2,6 +2,7 @@
 #include "mpi/binding.h"
 #include "mpi/message/message.h"
 #include "mpi/request.h"
+#include "os/source.h"
 
 void mpi_rank_start(struct mpi_rank *self, int thread_level)
 {
@@ -75,13 +76,15 @@ void mpi_rank_abandon(struct mpi_rank *rank)
         return;
     rank_enter(rank->core, (struct call){"exit", NULL});
     leave(rank, false);
+    rank_retire(rank->core);
     rank_exit(rank->core);
 }
 
 int PMPI_Abort(MPI_Comm comm, int code)
 {
     (void)comm;
-    mpi_end_job(mpi_thread_self(), code, "MPI_Abort was called with code %d", code);
+    mpi_end_job(mpi_thread_self(), code, "MPI_Abort was called with code %d%s", code,
+                source_of(__builtin_return_address(0)));
 }
 MPI_TWIN(Abort);
 
@@ -91,7 +94,7 @@ static int reply(const char *function, int *result, int value)
     struct mpi_rank *self = mpi_thread_self();
     if (!result) {
         int error = fail(MPI_ERR_ARG, "the place for the answer is NULL");
-        mpi_raise(self, mpi_handler_of(self, NULL), function, error);
+        mpi_raise(self, mpi_handler_of(self, NULL), (struct call){function, NULL}, error);
         return error;
     }
     *result = value;

@@ -1,18 +1,23 @@
 /* convene_mpi_run: a job whose failure ends its threads and leaves the process alive. */
 #include <convene/mpi.h>
 
+#include <inttypes.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "job/options.h"
+#include "mpi/progress_line.h"
 #include "mpi/rank.h"
 
 struct run {
+    int ranks;
     int (*body)(void *arg);
     void *arg;
     struct mpi_world *world;
     atomic_flag has_failed;
     int result; /* set by the first to fail, and read once all threads are joined */
+    struct progress_line progress;
 };
 
 /* Set on the threads that run a body. */
@@ -32,8 +37,10 @@ static void end_rank(void *context, int status, const char *report)
     struct run *run = context;
     /* There is no way out of a thread that the body started, or out of a half-done reduction. */
     bool can_leave = way_out && !mpi_thread.in_operator;
-    if (note_failure(run, status) || !can_leave)
+    if (note_failure(run, status) || !can_leave) {
+        progress_line_clear(&run->progress);
         fputs(report, stderr);
+    }
     if (!can_leave) {
         fflush(NULL);
         _exit(status);
@@ -67,20 +74,46 @@ static void run_rank(struct rank *rank, void *arg)
     way_out = NULL;
 }
 
+static int fail_to_start(int error)
+{
+    fprintf(stderr, "convene: convene_mpi_run: %s\n", convene_error_message());
+    return from_core(error);
+}
+
+static int run_job(struct run *run, const convene_options *options)
+{
+    progress_line_show(&run->progress, options);
+    int error = mpi_world_create(run->ranks, options, end_rank, run, &run->world);
+    if (error)
+        return fail_to_start(error);
+    for (int id = 0; id < run->ranks; id++) {
+        mpi_rank_start(mpi_world_rank(run->world, id), MPI_THREAD_SERIALIZED);
+        mpi_world_rank(run->world, id)->awaits_init = true;
+    }
+    error = job_run_threads(mpi_world_job(run->world), 0, run_rank, run);
+    mpi_world_free(run->world);
+    return error ? fail_to_start(error) : run->result;
+}
+
+int convene_mpi_run_with(int ranks, const convene_options *options, int (*body)(void *arg),
+                         void *arg)
+{
+    convene_options resolved;
+    int error =
+        body ? options_resolve(options, &resolved) : fail(CONVENE_ERR_ARGUMENT, "the body is NULL");
+    if (error)
+        return fail_to_start(error);
+    struct run run = {.ranks = ranks, .body = body, .arg = arg, .has_failed = ATOMIC_FLAG_INIT};
+    int result = 0;
+    for (uint64_t runs = 0; !result && options_next_run(&resolved, runs); runs++)
+        result = run_job(&run, &resolved);
+    progress_line_clear(&run.progress);
+    if (run.result && resolved.seeded)
+        fprintf(stderr, "convene: replay this run with CONVENE_SEED=%" PRIu64 "\n", resolved.seed);
+    return result;
+}
+
 int convene_mpi_run(int ranks, int (*body)(void *arg), void *arg)
 {
-    struct run run = {.body = body, .arg = arg, .has_failed = ATOMIC_FLAG_INIT};
-    int error = body ? mpi_world_create(ranks, end_rank, &run, &run.world)
-                     : fail(CONVENE_ERR_ARGUMENT, "the body is NULL");
-    if (!error) {
-        for (int id = 0; id < ranks; id++) {
-            mpi_rank_start(mpi_world_rank(run.world, id), MPI_THREAD_SERIALIZED);
-            mpi_world_rank(run.world, id)->awaits_init = true;
-        }
-        error = job_run_threads(mpi_world_job(run.world), 0, run_rank, &run);
-        mpi_world_free(run.world);
-    }
-    if (error)
-        fprintf(stderr, "convene: convene_mpi_run: %s\n", convene_error_message());
-    return error ? from_core(error) : run.result;
+    return convene_mpi_run_with(ranks, NULL, body, arg);
 }

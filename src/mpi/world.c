@@ -8,6 +8,7 @@
 #include "mpi/error_codes.h"
 #include "mpi/message/send_buffer.h"
 #include "mpi/request.h"
+#include "os/text.h"
 
 struct mpi_world {
     struct job *job;
@@ -31,19 +32,11 @@ static _Noreturn void end_process(void *context, int status, const char *report)
     _exit(status);
 }
 
-void mpi_end_job(struct mpi_rank *self, int status, const char *format, ...)
+/* `report` is from malloc, or NULL if memory ran out. */
+static _Noreturn void end_with_report(struct mpi_rank *self, int status, char *report)
 {
-    char *sentence, *report;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&sentence, format, arguments);
-    va_end(arguments);
-    if (length >= 0) {
-        length = asprintf(&report, "convene: rank %d: %s\n", mpi_rank_id(self), sentence);
-        free(sentence);
-    }
     /* As the thread's message it is freed with the thread, although the hook does not return. */
-    error_restore(CONVENE_ERR_NO_MEMORY, length >= 0 ? report : NULL);
+    error_restore(CONVENE_ERR_NO_MEMORY, report);
     if (self->is_forked) { /* stdio holds the parent's output, which is not this process's to flush
                             */
         dprintf(STDERR_FILENO, "%s", convene_error_message());
@@ -51,6 +44,31 @@ void mpi_end_job(struct mpi_rank *self, int status, const char *format, ...)
     }
     self->world->end(self->world->context, status, convene_error_message());
     abort();
+}
+
+void mpi_end_job(struct mpi_rank *self, int status, const char *format, ...)
+{
+    struct text report;
+    if (text_open(&report)) {
+        va_list arguments;
+        va_start(arguments, format);
+        fprintf(report.file, "convene: rank %d: ", mpi_rank_id(self));
+        vfprintf(report.file, format, arguments);
+        fputc('\n', report.file);
+        va_end(arguments);
+    }
+    end_with_report(self, status, text_close(&report));
+}
+
+/* For findings that name their own ranks. */
+static _Noreturn void end_inside_call(struct rank *rank, int error)
+{
+    char *report;
+    if (asprintf(&report, "convene: %s\n", convene_error_message()) < 0)
+        report = NULL;
+    if (!mpi_thread.in_operator)
+        rank_suspend(rank);
+    end_with_report(mpi_thread.rank, mpi_class_of_core_error(error), report);
 }
 
 /* Only the forking thread lives on. A rank that is alone and has not begun loses nothing by it. */
@@ -102,13 +120,16 @@ static void free_rank(struct mpi_rank *self)
     rank_free_comms(self->core);
 }
 
-int mpi_world_create(int ranks, mpi_end_hook *end, void *context, struct mpi_world **world)
+int mpi_world_create(int ranks, const convene_options *options, mpi_end_hook *end, void *context,
+                     struct mpi_world **world)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_for_forks);
 
     struct job *job;
-    TRY(job_create((struct job_settings){.ranks = ranks, .early_leave = true}, &job));
+    TRY(job_create((struct job_settings){.ranks = ranks, .early_leave = true, .options = options},
+                   &job));
+    job->end = end_inside_call;
     struct mpi_world *made =
         allocate_zeroed_lines(sizeof *made + (size_t)ranks * sizeof *made->ranks);
     if (made) {
@@ -169,8 +190,11 @@ struct mpi_rank *mpi_thread_rank(void)
 static void make_lone_rank(void)
 {
     struct mpi_world *world;
-    if (mpi_world_create(1, NULL, NULL, &world))
-        end_process(NULL, MPI_ERR_NO_MEM, "convene: no memory to start MPI\n");
+    if (mpi_world_create(1, NULL, NULL, NULL, &world)) {
+        fprintf(stderr, "convene: %s\n", convene_error_message());
+        end_process(NULL, MPI_ERR_OTHER, "");
+    }
+    world->job->ranks[0].live_threads = 1; /* stands for those that nobody has counted */
     lone_rank = world->ranks;
 }
 

@@ -18,8 +18,10 @@ enum mpi_phase {
  * fault, outside rank_enter(). `report` is whole lines for stderr. */
 typedef void mpi_end_hook(void *context, int status, const char *report);
 
-/* Returns a CONVENE_ code. A NULL `end` prints the report and ends the process. */
-int mpi_world_create(int ranks, mpi_end_hook *end, void *context, struct mpi_world **world);
+/* Returns a CONVENE_ code. NULL `options` come from the environment. A NULL `end` prints the report
+ * and ends the process. */
+int mpi_world_create(int ranks, const convene_options *options, mpi_end_hook *end, void *context,
+                     struct mpi_world **world);
 
 /* Every rank has left, or none has started; no thread acts as one any more. */
 void mpi_world_free(struct mpi_world *world);

@@ -19,7 +19,7 @@ int operation_result_by_detour(struct operation *operation)
 
 void operation_abandon(struct operation *operation, int error)
 {
-    if (operation->done)
+    if (operation->done || operation->kind->type == OPERATION_OTHER)
         return;
     if (operation->kind->type == OPERATION_COLLECTIVE) {
         team_interrupt(operation->comm->team, error);

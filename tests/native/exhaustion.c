@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "native/trial.h"
@@ -57,6 +58,20 @@ WRAP(int, vasprintf, (char **text, const char *format, va_list arguments))
     int length = should_fail() ? -1 : __real_vasprintf(text, format, arguments);
     live_blocks += length >= 0;
     return length;
+}
+
+WRAP(FILE *, open_memstream, (char **text, size_t *length))
+{
+    FILE *file = should_fail() ? NULL : __real_open_memstream(text, length);
+    live_blocks += file != NULL;
+    return file;
+}
+
+/* What it looks up is kept for the life of the process. */
+WRAP(const char *, source_of, (const void *site))
+{
+    (void)site;
+    return "";
 }
 
 WRAP(int, pthread_create,

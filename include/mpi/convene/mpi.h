@@ -18,6 +18,12 @@ extern "C" {
  * fatal error, which is explained on stderr. A failure ends the job and not the process. */
 int convene_mpi_run(int ranks, int (*body)(void *arg), void *arg);
 
+/* The same with the options of <convene.h>. NULL takes them from the environment, as
+ * convene_mpi_run() does. */
+struct convene_options;
+int convene_mpi_run_with(int ranks, const struct convene_options *options, int (*body)(void *arg),
+                         void *arg);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

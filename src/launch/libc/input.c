@@ -1,6 +1,7 @@
 /* Standard input. Rank 0 reads the job's, and the others find its end. */
 #include <stdarg.h>
 
+#include "launch/explore.h"
 #include "launch/process.h"
 #include "launch/report.h"
 
@@ -11,7 +12,7 @@ static ssize_t read_input(void *cookie, char *buffer, size_t capacity)
         return 0;
     if (isatty(process->stdio.input))
         stdio_finish(process); /* show the prompt */
-    return read(process->stdio.input, buffer, capacity);
+    return explore_read(process->stdio.input, buffer, capacity);
 }
 
 static int seek_input(void *cookie, off64_t *offset, int whence)

@@ -3,6 +3,7 @@
 #include "mpi/error_codes.h"
 #include "mpi/request.h"
 #include "mpi/status.h"
+#include "request/schedule.h"
 
 enum manner {
     WAIT,
@@ -73,6 +74,25 @@ static ALWAYS_INLINE int complete_one(struct mpi_rank *self, MPI_Request *reques
     return conclude(self, found, request, manner, status);
 }
 
+/* Whether a seeded job makes as if an operation, if there is one, were not done yet. */
+static bool is_delayed(struct rank *core, const struct operation *operation)
+{
+    return operation && schedule_delays(core);
+}
+
+static int test_one(struct mpi_rank *self, MPI_Request *request, enum manner manner, int *answer,
+                    MPI_Status *status)
+{
+    TRY(need(answer));
+    TRY(need(request));
+    const struct mpi_request *found = handle_object(&self->handles, &mpi_request_kind, *request);
+    if (!found || !is_delayed(self->core, found->operation))
+        return complete_one(self, request, manner, answer, status);
+    *answer = false;
+    rank_polled_in_vain(self->core);
+    return MPI_SUCCESS;
+}
+
 MPI_FUNCTION(Wait, (MPI_Request *, request), (MPI_Status *, status))
 {
     return complete_one(self, request, WAIT, &(int){0}, status);
@@ -80,14 +100,12 @@ MPI_FUNCTION(Wait, (MPI_Request *, request), (MPI_Status *, status))
 
 MPI_FUNCTION(Test, (MPI_Request *, request), (int *, answer), (MPI_Status *, status))
 {
-    TRY(need(answer));
-    return complete_one(self, request, TEST, answer, status);
+    return test_one(self, request, TEST, answer, status);
 }
 
 MPI_FUNCTION(Request_get_status, (MPI_Request, request), (int *, answer), (MPI_Status *, status))
 {
-    TRY(need(answer));
-    return complete_one(self, &request, PEEK, answer, status);
+    return test_one(self, &request, PEEK, answer, status);
 }
 
 /* Sets of requests */
@@ -128,7 +146,7 @@ static int find_done(struct request_set *set)
     rank_progress(core);
     for (int i = 0; i < set->count; i++) {
         struct operation *operation = operation_at(set, (size_t)i);
-        if (operation && operation_test(operation))
+        if (operation && operation_test(operation) && !is_delayed(core, operation))
             return i;
     }
     rank_polled_in_vain(core);
@@ -196,15 +214,18 @@ static int report_result(const struct report *report)
 
 static bool all_are_done(struct request_set *set)
 {
-    rank_progress(set->self->core);
-    for (int i = 0; i < set->count; i++) {
+    struct rank *core = set->self->core;
+    struct operation *last = NULL;
+    rank_progress(core);
+    for (int i = 0; i < set->count && (!last || last->done); i++) {
         struct operation *operation = operation_at(set, (size_t)i);
-        if (operation && !operation_test(operation)) {
-            rank_polled_in_vain(set->self->core);
-            return false;
-        }
+        if (operation)
+            operation_test(last = operation);
     }
-    return true;
+    if (!last || (last->done && !is_delayed(core, last)))
+        return true;
+    rank_polled_in_vain(core);
+    return false;
 }
 
 static ALWAYS_INLINE int complete_all(struct request_set set, int *answer, MPI_Status *statuses)

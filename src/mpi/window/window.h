@@ -101,7 +101,7 @@ static inline void window_poll(struct window *window)
     enum { POLLS_PER_PAUSE = 32 };
     if (unlikely(++window->polls % POLLS_PER_PAUSE == 0)) {
         rank_progress(window->comm->rank);
-        rank_polled_in_vain(window->comm->rank);
+        rank_stand_aside(window->comm->rank);
     }
 }
 

@@ -49,6 +49,15 @@ static void set(struct given given)
     set_variable(given.row->variable, given.row->values ? given.values[0] : "1");
 }
 
+/* One of convene_options, by the same name. */
+static void set_job_option(struct given given)
+{
+    const char *value = given.row->values ? given.values[0] : "1";
+    if (convene_options_set(&(convene_options){0}, given.row->names, value) != CONVENE_OK)
+        errx(EXIT_USAGE, "--%s", convene_error_message());
+    set(given);
+}
+
 static void add(struct given given)
 {
     variable_prepend(given.row->variable, given.values[0]);
@@ -147,6 +156,11 @@ static void print_help(struct given given);
 
 static const struct option_row rows[] = {
     {"n np c", "N", set_ranks, VARIABLE_RANKS, "start N ranks (1 by default)"},
+    {"strict", NULL, set_job_option, "CONVENE_STRICT", "report what only works by luck"},
+    {"seed", "S", set_job_option, "CONVENE_SEED",
+     "run one rank at a time, in the order that S gives"},
+    {"explore", "K", set_job_option, "CONVENE_EXPLORE",
+     "try K seeds, and stop at the first that fails"},
     {"tag-output l prepend-rank", NULL, set, VARIABLE_TAG_OUTPUT, "begin each line with its rank"},
     {"group-output", NULL, set, VARIABLE_GROUP_OUTPUT, "print standard output in order of rank"},
     {"private", "LIBRARY", add, VARIABLE_PRIVATE, "give each rank its own globals of LIBRARY"},

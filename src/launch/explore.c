@@ -1,0 +1,171 @@
+#include "launch/explore.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "job/options.h"
+#include "launch/report.h"
+#include "mpi/progress_line.h"
+
+struct exploration {
+    int output, errors; /* files that hold those of the latest run */
+    off_t input_start;  /* negative if standard input cannot be rewound */
+    struct progress_line progress;
+};
+
+/* All that any run has read from an input that cannot be rewound, and how much this run has. */
+static struct {
+    int file;
+    off_t offset;
+} transcript = {-1, 0};
+
+ssize_t explore_read(int descriptor, void *buffer, size_t capacity)
+{
+    if (transcript.file < 0 || descriptor != STDIN_FILENO)
+        return read(descriptor, buffer, capacity);
+    ssize_t length = pread(transcript.file, buffer, capacity, transcript.offset);
+    if (length == 0 && (length = read(descriptor, buffer, capacity)) > 0)
+        length = pwrite(transcript.file, buffer, (size_t)length, transcript.offset);
+    transcript.offset += length > 0 ? length : 0;
+    return length;
+}
+
+static int scratch_file(void)
+{
+    int file = memfd_create("convene", MFD_CLOEXEC);
+    if (file < 0)
+        refuse("cannot explore without a scratch file: %m");
+    return file;
+}
+
+static void empty(int file)
+{
+    if (ftruncate(file, 0) != 0 || lseek(file, 0, SEEK_SET) != 0)
+        refuse("cannot empty a scratch file: %m");
+}
+
+static void copy_out(int file, int to)
+{
+    char block[BUFSIZ];
+    ssize_t length;
+    for (off_t at = 0; (length = pread(file, block, sizeof block, at)) > 0; at += length)
+        if ((length = write(to, block, (size_t)length)) <= 0)
+            return;
+}
+
+static void become_run(const struct exploration *exploration, uint64_t seed)
+{
+    char number[24];
+    snprintf(number, sizeof number, "%" PRIu64, seed);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (setenv("CONVENE_SEED", number, true) != 0 || unsetenv("CONVENE_EXPLORE") != 0 ||
+        dup2(exploration->output, STDOUT_FILENO) < 0 ||
+        dup2(exploration->errors, STDERR_FILENO) < 0)
+        refuse("cannot start a run: %m");
+}
+
+/* As fork(). */
+static pid_t start_run(struct exploration *exploration, const convene_options *options)
+{
+    progress_line_show(&exploration->progress, options);
+    empty(exploration->output);
+    empty(exploration->errors);
+    if (exploration->input_start >= 0)
+        lseek(STDIN_FILENO, exploration->input_start, SEEK_SET);
+    pid_t run = fork();
+    if (run < 0)
+        refuse("cannot start a run: %m");
+    if (run == 0)
+        become_run(exploration, options->seed);
+    return run;
+}
+
+/* As a shell would give it. */
+static int status_of(pid_t run)
+{
+    int status;
+    while (waitpid(run, &status, 0) < 0)
+        if (errno != EINTR)
+            refuse("cannot wait for a run: %m");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+/* So that a shell reads it back as it is. */
+static void print_word(const char *word)
+{
+    static const char plain[] = "%+,-./0123456789:=@ABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+                                "abcdefghijklmnopqrstuvwxyz";
+    if (*word && !word[strspn(word, plain)]) {
+        fputs(word, stderr);
+        return;
+    }
+    fputc('\'', stderr);
+    for (; *word; word++)
+        fprintf(stderr, *word == '\'' ? "'\\%c'" : "%c", *word);
+    fputc('\'', stderr);
+}
+
+static void print_replay(const convene_options *options, int ranks, char **argv)
+{
+    unsetenv("CONVENE_EXPLORE");
+    unsetenv("CONVENE_SEED");
+    unsetenv("CONVENE_STRICT");
+    fputs("  ", stderr);
+    for (char **variable = environ; *variable; variable++) {
+        const char *equals = strchr(*variable, '=');
+        if (!equals || strncmp(*variable, "CONVENE_", strlen("CONVENE_")) != 0)
+            continue;
+        fprintf(stderr, "%.*s=", (int)(equals - *variable), *variable);
+        print_word(equals + 1);
+        fputc(' ', stderr);
+    }
+    fprintf(stderr, "convene-run -n %d%s --seed %" PRIu64, ranks,
+            options->strict ? " --strict" : "", options->seed);
+    for (; *argv; argv++) {
+        fputc(' ', stderr);
+        print_word(*argv);
+    }
+    fputc('\n', stderr);
+}
+
+static _Noreturn void conclude(struct exploration *exploration, const convene_options *options,
+                               int status, int ranks, char **argv)
+{
+    progress_line_clear(&exploration->progress);
+    copy_out(exploration->output, STDOUT_FILENO);
+    copy_out(exploration->errors, STDERR_FILENO);
+    if (status == 0) {
+        report("no failure in %" PRIu64 " schedules", options->explore);
+        _exit(EXIT_SUCCESS);
+    }
+    report("schedule %" PRIu64 " of %" PRIu64 " failed. To replay it:", exploration->progress.runs,
+           options->explore);
+    print_replay(options, ranks, argv);
+    _exit(status);
+}
+
+void explore_if_asked(int ranks, char **argv)
+{
+    convene_options options;
+    if (convene_options_init(&options) != CONVENE_OK || !options.explore)
+        return;
+    struct exploration exploration = {.output = scratch_file(),
+                                      .errors = scratch_file(),
+                                      .input_start = lseek(STDIN_FILENO, 0, SEEK_CUR)};
+    if (exploration.input_start < 0)
+        transcript.file = scratch_file();
+    int status = 0;
+    for (uint64_t runs = 0; !status && options_next_run(&options, runs); runs++) {
+        pid_t run = start_run(&exploration, &options);
+        if (run == 0)
+            return;
+        status = status_of(run);
+    }
+    conclude(&exploration, &options, status, ranks, argv);
+}

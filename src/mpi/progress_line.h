@@ -1,0 +1,19 @@
+/* Shows on a terminal how far an exploration has come. Elsewhere it writes nothing. */
+#ifndef CONVENE_MPI_PROGRESS_LINE_H
+#define CONVENE_MPI_PROGRESS_LINE_H
+
+#include <convene.h>
+
+/* Starts as zero. */
+struct progress_line {
+    uint64_t runs;
+    int64_t updated;
+    bool is_shown;
+};
+
+/* Call before each run, with its options. */
+void progress_line_show(struct progress_line *line, const convene_options *options);
+
+void progress_line_clear(struct progress_line *line);
+
+#endif
