@@ -49,7 +49,7 @@ static void describe_collective(FILE *text, const struct collective *collective)
     describe_comm(text, comm);
     struct roster missing = {0};
     for (int member = 0; !collective->operation.done && member < comm->size; member++)
-        if (!has_posted(comm->team, member, collective->round))
+        if (member != comm->index && !has_posted(comm->team, member, collective->round))
             roster_add(&missing, id_of(comm, member));
     if (missing.count) {
         fputs(", which ", text);
@@ -127,7 +127,8 @@ int operation_needs(const struct operation *operation)
     if (operation->kind->type != OPERATION_COLLECTIVE)
         return operation->peer >= 0 ? id_of(comm, operation->peer) : -1;
     for (int member = 0; member < comm->size; member++)
-        if (!has_posted(comm->team, member, collective_of(operation)->round))
+        if (member != comm->index &&
+            !has_posted(comm->team, member, collective_of(operation)->round))
             return id_of(comm, member);
     return -1;
 }

@@ -9,7 +9,8 @@ static bool is_missed(const struct operation *operation, int member)
 {
     const struct convene_comm *comm = operation->comm;
     if (operation->kind->type == OPERATION_COLLECTIVE)
-        return !has_posted(comm->team, member, collective_of(operation)->round);
+        return member != comm->index &&
+               !has_posted(comm->team, member, collective_of(operation)->round);
     if (operation->peer >= 0)
         return member == operation->peer;
     return member != comm->index && range_has(comm->peers, member);

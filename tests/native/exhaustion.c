@@ -31,8 +31,9 @@ static void *counted(void *block)
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): types and parameter lists
-#define WRAP(type, name, parameters)                         \
-    type __real_##name parameters, __wrap_##name parameters; \
+#define WRAP(type, name, parameters) \
+    type __real_##name parameters;   \
+    type __wrap_##name parameters;   \
     type __wrap_##name parameters
 #define WRAP_ALLOCATOR(name, parameters, arguments)                     \
     void *__real_##name parameters, *__wrap_##name parameters;          \
