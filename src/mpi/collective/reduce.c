@@ -77,7 +77,8 @@ static inline int reduce_for_each(struct mpi_rank *self, enum collective_kind ki
     if (kind != COLL_ALLREDUCE)
         TRY(mpi_intracomm_find(self, comm, &plan.comm));
     TRY(plan_operands(self, &plan, given, count));
-    bool has_result = kind != COLL_EXSCAN || plan.comm->rank > 0;
+    /* The first rank of an exclusive scan gets no result, and so needs no buffer. */
+    bool has_result = kind != COLL_EXSCAN || plan.comm->rank > 0 || given.recvbuf;
     TRY(check_buffers(&plan, count, has_result ? count : 0, true));
     return plan_carry_out(self, &plan, form);
 }

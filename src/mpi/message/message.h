@@ -48,6 +48,12 @@ static ALWAYS_INLINE int address_from(const struct mpi_comm *comm, int source, i
     return MPI_SUCCESS;
 }
 
+/* An empty message that goes nowhere needs no datatype, as at the border of a grid. */
+static inline MPI_Datatype datatype_for(int peer, MPI_Count count, MPI_Datatype datatype)
+{
+    return unlikely(peer == MPI_PROC_NULL && count == 0) ? MPI_BYTE : datatype;
+}
+
 static inline void status_of_arrival(MPI_Status *status, const struct mpi_comm *comm,
                                      struct arrival arrival)
 {

@@ -61,7 +61,7 @@ MPI_RECEIVE_FUNCTION(Recv, Irecv, RECV_PARAMETERS)
     struct mpi_comm *found;
     struct endpoint from;
     TRY(mpi_comm_find(self, comm, &found));
-    TRY(mpi_buffer_view(self, buf, count, datatype, &from.view));
+    TRY(mpi_buffer_view(self, buf, count, datatype_for(source, count, datatype), &from.view));
     TRY(address_from(found, source, tag, &from.address));
     return receive_in_form(self, found, from, form);
 }

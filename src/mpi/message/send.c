@@ -64,7 +64,7 @@ static inline int send_in_mode(struct mpi_rank *self, const void *buf, MPI_Count
     struct mpi_comm *found;
     struct endpoint to;
     TRY(mpi_comm_find(self, comm, &found));
-    TRY(mpi_buffer_view(self, buf, count, datatype, &to.view));
+    TRY(mpi_buffer_view(self, buf, count, datatype_for(dest, count, datatype), &to.view));
     TRY(address_to(found, dest, tag, &to.address));
     if (form->mode != BLOCKING)
         return make_request(self, found, to, mode, form);

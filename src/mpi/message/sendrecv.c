@@ -102,9 +102,11 @@ MPI_RECEIVE_FUNCTION(Sendrecv, Isendrecv, (const void *, sendbuf), (COUNT, sendc
     struct mpi_comm *found;
     struct endpoint to, from;
     TRY(mpi_comm_find(self, comm, &found));
-    TRY(buffer_view(self, "send ", sendbuf, sendcount, sendtype, &to.view));
+    TRY(buffer_view(self, "send ", sendbuf, sendcount, datatype_for(dest, sendcount, sendtype),
+                    &to.view));
     TRY(address_to(found, dest, sendtag, &to.address));
-    TRY(buffer_view(self, "receive ", recvbuf, recvcount, recvtype, &from.view));
+    TRY(buffer_view(self, "receive ", recvbuf, recvcount, datatype_for(source, recvcount, recvtype),
+                    &from.view));
     TRY(address_from(found, source, recvtag, &from.address));
     if (form->mode == NONBLOCKING)
         return start_pair(self, found, to, from, form->request);

@@ -92,6 +92,7 @@ MPI_FUNCTION(Cart_create, (MPI_Comm, comm), (int, ndims), (const int *, dims),
     struct mpi_comm *parent;
     int place;
     TRY(mpi_intracomm_find(self, comm, &parent));
+    TRY(give(newcomm, MPI_COMM_NULL));
     TRY(place_in_grid(parent, ndims, dims, periods, &place));
     if (place == MPI_UNDEFINED)
         return topology_publish(self, parent, MPI_UNDEFINED, NULL, newcomm);
@@ -103,6 +104,7 @@ MPI_FUNCTION(Cart_sub, (MPI_Comm, comm), (const int *, remain_dims), (MPI_Comm *
 {
     struct mpi_comm *parent;
     TRY(topology_find(self, comm, MPI_CART, &parent));
+    TRY(give(newcomm, MPI_COMM_NULL));
     const struct topology *whole = parent->topology;
     int ndims = whole->dimensions.count, colour = 0, place = 0;
     TRY(need_array(remain_dims, ndims));

@@ -35,7 +35,7 @@ static int64_t power(int base, int exponent)
 }
 
 /* Tries each way to finish the trial from `place` on, with factors whose product is `rest`. Small
- * ones go first, so among equal spreads the one with the smallest large factors stays. */
+ * ones go first. Of equal spreads, the one whose smallest factor is largest wins. */
 static void complete_trial(struct search *search, int place, int rest)
 {
     if (place == search->count) {
@@ -49,7 +49,7 @@ static void complete_trial(struct search *search, int place, int rest)
         if (rest % factor != 0 || power(factor, left) < rest)
             continue;
         /* To do better, every factor from here on must reach this. */
-        int least = search->trial[0] - search->best_spread + 1;
+        int least = search->trial[0] - search->best_spread + (search->trial[0] == search->best[0]);
         if (least <= 1 || (factor >= least && power(least, left - 1) <= rest / factor))
             complete_trial(search, place + 1, rest / factor);
     }

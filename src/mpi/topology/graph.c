@@ -52,6 +52,7 @@ MPI_FUNCTION(Graph_create, (MPI_Comm, comm), (int, nnodes), (const int *, index)
 {
     struct mpi_comm *parent;
     TRY(mpi_intracomm_find(self, comm, &parent));
+    TRY(give(newcomm, MPI_COMM_NULL));
     TRY(check_graph(parent, nnodes, index, edges));
     if (parent->rank >= nnodes)
         return topology_publish(self, parent, MPI_UNDEFINED, NULL, newcomm);
@@ -144,6 +145,7 @@ MPI_FUNCTION(Dist_graph_create_adjacent, (MPI_Comm, comm), (int, indegree), (con
     struct mpi_comm *parent;
     const struct mpi_info *hints;
     TRY(mpi_intracomm_find(self, comm, &parent));
+    TRY(give(newcomm, MPI_COMM_NULL));
     TRY(mpi_hints_find(self, info, &hints));
     TRY(check_edges(parent, "sources", indegree, sources, sourceweights));
     TRY(check_edges(parent, "destinations", outdegree, destinations, destweights));
@@ -218,6 +220,7 @@ MPI_FUNCTION(Dist_graph_create, (MPI_Comm, comm), (int, n), (const int *, source
     const struct mpi_info *hints;
     int edges;
     TRY(mpi_intracomm_find(self, comm, &parent));
+    TRY(give(newcomm, MPI_COMM_NULL));
     TRY(mpi_hints_find(self, info, &hints));
     TRY(add_degrees(n, degrees, &edges));
     TRY(check_ranks("sources", sources, n, parent->size));

@@ -50,8 +50,8 @@ int topology_publish(struct mpi_rank *self, struct mpi_comm *parent, int colour,
 {
     struct convene_comm *core;
     struct mpi_comm *comm = NULL;
-    int error = need(newcomm);
-    if (!error && !(error = mpi_comm_split(parent, colour, 0, &core)))
+    int error = mpi_comm_split(parent, colour, 0, &core);
+    if (!error)
         error = mpi_comm_publish(self, parent, core, newcomm, &comm);
     if (!comm || !topology) {
         topology_release(topology);

@@ -1,0 +1,238 @@
+/* What convene does where the standard leaves it free: naming mistakes, and ending jobs. */
+#include <convene/mpi.h>
+#include <math.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "standard/case.h"
+#include "support/suite.h"
+
+static void expect_error(int line, int code, int wanted, const char *phrase)
+{
+    char text[MPI_MAX_ERROR_STRING];
+    MPI_Error_string(code, text, &(int){0});
+    if (code != wanted || !strstr(text, phrase))
+        case_failed(__FILE__, line, text, code, wanted);
+}
+
+#define EXPECT_ERROR(call, wanted, phrase) expect_error(__LINE__, call, MPI_ERR_##wanted, phrase)
+
+MPI_CASE(bad_arguments_are_named, 2)
+{
+    int x[4] = {0}, y[4];
+    MPI_Datatype loose;
+    MPI_Type_contiguous(2, MPI_INT, &loose);
+    EXPECT_ERROR(MPI_Send(x, -1, MPI_INT, 0, 0, WORLD), COUNT, "MPI_Send: the count is negative");
+    EXPECT_ERROR(MPI_Send_c(x, INT64_MAX, MPI_INT, 0, 0, WORLD), COUNT, "more bytes than");
+    EXPECT_ERROR(MPI_Send(NULL, 1, MPI_INT, 0, 0, WORLD), BUFFER, "buffer is NULL");
+    EXPECT_ERROR(MPI_Send(x, 1, loose, 0, 0, WORLD), TYPE, "MPI_Type_commit");
+    EXPECT_ERROR(MPI_Send(x, 1, MPI_INT, 2, 0, WORLD), RANK,
+                 "is 2, but the communicator has ranks 0 to 1");
+    EXPECT_ERROR(MPI_Send(x, 1, MPI_INT, 0, MPI_ANY_TAG, WORLD), TAG, "MPI_ANY_TAG");
+    EXPECT_ERROR(MPI_Bsend(x, 1, MPI_INT, 0, 0, WORLD), BUFFER, "no buffer is attached");
+    EXPECT_ERROR(MPI_Irecv(x, 1, MPI_INT, 0, 0, WORLD, NULL), ARG, "request is NULL");
+    EXPECT_ERROR(MPI_Bcast(x, 1, MPI_INT, -1, WORLD), ROOT, "the root is -1");
+    EXPECT_ERROR(MPI_Allreduce(x, x + 1, 2, MPI_INT, MPI_SUM, WORLD), BUFFER, "overlap");
+    EXPECT_ERROR(MPI_Allgather(x + rank, 1, MPI_INT, x, 1, MPI_INT, WORLD), BUFFER, "MPI_IN_PLACE");
+    EXPECT_ERROR(MPI_Allreduce(x, y, 1, MPI_INT, MPI_MAXLOC, WORLD), OP,
+                 "MPI_MAXLOC does not apply to MPI_INT");
+    EXPECT_ERROR(MPI_Reduce(MPI_IN_PLACE, y, 1, MPI_INT, MPI_SUM, !rank, WORLD), BUFFER,
+                 "only the root");
+    EXPECT_ERROR(MPI_Allgatherv(x, 1, MPI_INT, y, (int[]){1, -1}, x, MPI_INT, WORLD), COUNT,
+                 "block 1");
+    EXPECT_ERROR(MPI_Neighbor_allgather(x, 1, MPI_INT, y, 1, MPI_INT, WORLD), TOPOLOGY,
+                 "no topology");
+    EXPECT_ERROR(MPI_Init(NULL, NULL), OTHER, "initialised already");
+}
+
+MPI_CASE(bad_handles_are_named, 2)
+{
+    MPI_Comm comm, copy;
+    MPI_Group group;
+    MPI_Request request, stale;
+    MPI_Comm_idup(WORLD, &comm, &request);
+    stale = request;
+    EXPECT_ERROR(MPI_Barrier(comm), COMM, "has not completed");
+    EXPECT_ERROR(MPI_Request_free(&request), REQUEST, "must be completed");
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    EXPECT_ERROR(MPI_Waitall(1, &stale, MPI_STATUSES_IGNORE), REQUEST,
+                 "index 0, the request has been freed");
+    EXPECT(MPI_Comm_fromint(MPI_Comm_toint(comm)) == comm);
+
+    copy = comm;
+    MPI_Bcast(&copy, sizeof(MPI_Comm), MPI_BYTE, 0, WORLD);
+    if (rank == 1)
+        EXPECT_ERROR(MPI_Barrier(copy), COMM, "of this rank");
+    copy = comm;
+    MPI_Comm_free(&comm);
+    MPI_Comm_group(WORLD, &group); /* takes the freed handle's slot */
+    EXPECT_ERROR(MPI_Barrier(copy), COMM, "has been freed");
+    EXPECT_ERROR(MPI_Barrier(comm), COMM, "is MPI_COMM_NULL");
+    EXPECT_ERROR(MPI_Barrier((MPI_Comm)group), COMM, "another kind");
+    EXPECT_ERROR(MPI_Barrier((MPI_Comm)&comm), COMM, "was it ever set?");
+}
+
+MPI_CASE(messages_that_do_not_fit_are_named, 2)
+{
+    int x[4] = {0};
+    for (int tag = 5; rank == 1 && tag < 8; tag++)
+        MPI_Send(x, 4, MPI_INT, 0, tag, WORLD);
+    if (rank == 1)
+        return;
+    EXPECT_ERROR(MPI_Recv(x, 1, MPI_INT, 1, 5, WORLD, MPI_STATUS_IGNORE), TRUNCATE,
+                 "rank 1 sent 16 bytes with tag 5, but rank 0's receive has room for only 4");
+    EXPECT_ERROR(MPI_Recv((void *)x, 4, MPI_FLOAT, 1, 6, WORLD, MPI_STATUS_IGNORE), TYPE, "FLOAT");
+    EXPECT_CLASS(MPI_Recv(x, sizeof x, MPI_BYTE, 1, 7, WORLD, MPI_STATUS_IGNORE), MPI_SUCCESS);
+    EXPECT_ERROR(MPI_Recv(x, 4, MPI_INT, 1, 8, WORLD, MPI_STATUS_IGNORE), OTHER,
+                 "rank 1 has finished");
+}
+
+MPI_CASE(collectives_that_disagree_are_named, 2)
+{
+    int x[2] = {0}, y[4];
+    MPI_Comm graph;
+    EXPECT_ERROR(MPI_Allreduce(x, y, 1 + rank, MPI_INT, MPI_SUM, WORLD), NOT_SAME, "count");
+    EXPECT_ERROR(MPI_Gather(x, 1, MPI_INT, y, 2, MPI_INT, 0, MPI_COMM_SELF), NOT_SAME, "count 2");
+    MPI_Dist_graph_create_adjacent(WORLD, 0, x, MPI_UNWEIGHTED, 1, &(int){!rank}, MPI_UNWEIGHTED,
+                                   MPI_INFO_NULL, false, &graph);
+    EXPECT_ERROR(MPI_Neighbor_alltoall(x, 1, MPI_INT, y, 1, MPI_INT, graph), TOPOLOGY,
+                 "how many edges");
+}
+
+MPI_CASE(a_nan_wins_on_any_rank, 3)
+{
+    for (int holder = 0; holder < size; holder++) {
+        double number = rank == holder ? NAN : (double)rank, least, most;
+        MPI_Allreduce(&number, &least, 1, MPI_DOUBLE, MPI_MIN, WORLD);
+        MPI_Allreduce(&number, &most, 1, MPI_DOUBLE, MPI_MAX, WORLD);
+        EXPECT(isnan(least) && isnan(most));
+    }
+}
+
+MPI_CASE(a_call_after_a_fork_is_an_error, 2)
+{
+    int status = 0;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(MPI_Barrier(WORLD));
+    EXPECT(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == MPI_ERR_OTHER);
+    EXPECT_CLASS(MPI_Barrier(WORLD), MPI_SUCCESS);
+}
+
+MPI_CASE(finalize_delivers_sends_and_ends_the_rest, 2)
+{
+    enum { LARGE = 1 << 16 };
+    char *data = memset(allocate(LARGE, 1), rank, LARGE), unused;
+    MPI_Request request;
+    MPI_Message message;
+    MPI_Irecv(&unused, 1, MPI_CHAR, !rank, 1, WORLD, &request);
+    MPI_Request_free(&request);
+    MPI_Issend(&rank, 1, MPI_INT, !rank, 2, WORLD, &request);
+    MPI_Issend(&rank, 1, MPI_INT, !rank, 3, WORLD, &request);
+    MPI_Mprobe(!rank, 3, WORLD, &message, MPI_STATUS_IGNORE);
+    if (rank == 1) {
+        MPI_Isend(data, LARGE, MPI_CHAR, 0, 4, WORLD, &request);
+    } else {
+        EXPECT_ERROR(MPI_Probe(1, 5, WORLD, MPI_STATUS_IGNORE), OTHER, "rank 1 has finished");
+        EXPECT_CLASS(MPI_Recv(data, LARGE, MPI_CHAR, 1, 4, WORLD, MPI_STATUS_IGNORE), MPI_SUCCESS);
+    }
+    EXPECT_CLASS(MPI_Finalize(), MPI_SUCCESS);
+    EXPECT_EQUAL(data[LARGE - 1], 1);
+    EXPECT_ERROR(MPI_Barrier(WORLD), OTHER, "");
+    free(data);
+}
+
+MPI_CASE(finalize_reports_a_call_that_only_the_root_made, 3)
+{
+    if (rank == 0 && MPI_Bcast(&size, 1, MPI_INT, 0, WORLD) != MPI_SUCCESS)
+        return; /* the others had left already */
+    int error = MPI_Finalize();
+    EXPECT(rank > 0 || error != MPI_SUCCESS);
+}
+
+MPI_CASE(only_memory_limits_communicators, 1)
+{
+    MPI_Comm comm = WORLD;
+    for (int i = 0; i < 100000; i++)
+        MPI_Comm_dup(WORLD, &comm);
+    EXPECT_CLASS(MPI_Barrier(comm), MPI_SUCCESS);
+}
+
+static int run_with_errors_returned(void *arg)
+{
+    const struct mpi_case *mpi_case = arg;
+    int finalized;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    mpi_case->run(rank_in(WORLD), size_of(WORLD));
+    MPI_Finalized(&finalized);
+    if (!finalized)
+        MPI_Finalize();
+    return 0;
+}
+
+START_TEST(mistake)
+{
+    ck_assert_int_eq(
+        convene_mpi_run(mpi_cases[_i].fewest_ranks, run_with_errors_returned, &mpi_cases[_i]), 0);
+}
+END_TEST
+
+/* Rank 1 fails in one of three ways, while rank 0 waits and, if the failure is fatal, rank 2 polls.
+ */
+static int fail_in_way(void *arg)
+{
+    int way = *(int *)arg, rank = rank_in(WORLD), found = false;
+    if (rank == 1 && way == 0)
+        return 42;
+    if (rank == 1 && way == 1)
+        MPI_Abort(WORLD, 42);
+    if (rank == 1)
+        MPI_Barrier(MPI_COMM_NULL);
+    while (rank == 2 && way > 0)
+        MPI_Iprobe(1, 0, WORLD, &found, MPI_STATUS_IGNORE);
+    return MPI_Barrier(WORLD);
+}
+
+static int add_ranks(void *arg)
+{
+    int sum = rank_in(WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, WORLD);
+    return sum != *(int *)arg;
+}
+
+START_TEST(a_failure_ends_the_job_and_not_the_process)
+{
+    ck_assert_int_eq(convene_mpi_run(3, fail_in_way, &_i), _i < 2 ? 42 : MPI_ERR_COMM);
+    ck_assert_int_eq(convene_mpi_run(4, add_ranks, &(int){6}), 0);
+    ck_assert_int_eq(convene_mpi_run(0, add_ranks, NULL), MPI_ERR_ARG);
+}
+END_TEST
+
+START_TEST(a_call_before_init_is_fatal)
+{
+    MPI_Barrier(WORLD);
+}
+END_TEST
+
+START_TEST(a_thread_outside_any_job_is_a_world_of_one)
+{
+    MPI_Init(NULL, NULL);
+    ck_assert_int_eq(convene_mpi_run(3, add_ranks, &(int){3}), 0);
+    ck_assert_int_eq(size_of(WORLD), 1);
+    ck_assert_int_eq(MPI_Finalize(), MPI_SUCCESS);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("MPI mistakes");
+    for (int i = 0; i < mpi_case_count; i++)
+        tcase_add_loop_test(add_case(suite, mpi_cases[i].name), mistake, i, i + 1);
+    TCase *jobs = add_case(suite, "jobs");
+    tcase_add_loop_test(jobs, a_failure_ends_the_job_and_not_the_process, 0, 3);
+    tcase_add_exit_test(jobs, a_call_before_init_is_fatal, MPI_ERR_OTHER);
+    tcase_add_test(jobs, a_thread_outside_any_job_is_a_world_of_one);
+    return suite;
+}
