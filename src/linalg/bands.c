@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "data/isa.h"
 #include "linalg/blas.h"
 #include "linalg/csr.h"
 #include "linalg/vector.h"
+#include "linalg/wide.h"
 
 enum { SLICE = 8 }; /* rows: a band fills a cache line */
 
@@ -104,34 +104,28 @@ static void multiply_rows(const struct product *p, size_t first, size_t count)
     csr_multiply(&rows, p->alpha, p->x, p->beta, p->y + first);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): an attribute takes none
-#define DEFINE_KERNEL(isa, attribute, width)                                               \
-    attribute static void multiply_##isa(struct bands bands, struct product p)             \
-    {                                                                                      \
-        typedef double lanes __attribute__((vector_size(width), aligned(sizeof(double)))); \
-        enum { PARTS = SLICE * sizeof(double) / (width) };                                 \
-        for (size_t slice = 0, slices = p.a->row_count / SLICE; slice < slices; slice++) { \
-            size_t band = bands.starts[slice], end = bands.starts[slice + 1];              \
-            if (band == end) {                                                             \
-                multiply_rows(&p, slice *SLICE, SLICE);                                    \
-                continue;                                                                  \
-            }                                                                              \
-            lanes sums[PARTS] = {0}, *y = (lanes *)(p.y + slice * SLICE);                  \
-            for (; band < end; band++) {                                                   \
-                const lanes *values = (const lanes *)(bands.values + band * SLICE);        \
-                const lanes *x = (const lanes *)(p.x + bands.columns[band]);               \
-                UNROLLED for (int i = 0; i < PARTS; i++) sums[i] += values[i] * x[i];      \
-            }                                                                              \
-            UNROLLED for (int i = 0; i < PARTS; i++) y[i] =                                \
-                p.beta == 0 ? p.alpha * sums[i] : p.alpha * sums[i] + p.beta * y[i];       \
-        }                                                                                  \
-    }
-// NOLINTEND(bugprone-macro-parentheses)
-#define UNROLLED _Pragma("GCC unroll 4")
-#define LIST_KERNEL(isa, attribute, width) multiply_##isa,
+typedef double half_slice
+    __attribute__((vector_size(sizeof(double[SLICE / 2])), aligned(sizeof(double))));
 
-FOR_EACH_ISA(DEFINE_KERNEL)
-static void (*const kernels[])(struct bands, struct product) = {FOR_EACH_ISA(LIST_KERNEL)};
+WIDE static void multiply_slices(struct bands bands, struct product p)
+{
+    for (size_t slice = 0, slices = p.a->row_count / SLICE; slice < slices; slice++) {
+        size_t band = bands.starts[slice], end = bands.starts[slice + 1];
+        if (band == end) {
+            multiply_rows(&p, slice * SLICE, SLICE);
+            continue;
+        }
+        half_slice upper = {0}, lower = {0}, *y = (half_slice *)(p.y + slice * SLICE);
+        for (; band < end; band++) {
+            const half_slice *values = (const half_slice *)(bands.values + band * SLICE);
+            const half_slice *x = (const half_slice *)(p.x + bands.columns[band]);
+            upper += values[0] * x[0];
+            lower += values[1] * x[1];
+        }
+        y[0] = p.beta == 0 ? p.alpha * upper : p.alpha * upper + p.beta * y[0];
+        y[1] = p.beta == 0 ? p.alpha * lower : p.alpha * lower + p.beta * y[1];
+    }
+}
 
 void bands_multiply(const struct bands *bands, const convene_csr *a, double alpha, const double *x,
                     double beta, double *y)
@@ -140,7 +134,7 @@ void bands_multiply(const struct bands *bands, const convene_csr *a, double alph
     size_t slices = a->row_count / SLICE, done = 0;
     /* The zeros in a band's gaps do no harm as long as x is finite. */
     if (bands->starts[slices] > 0 && alpha != 0 && isfinite(blas_dot(a->column_count, x, x))) {
-        kernels[best_isa](*bands, product);
+        multiply_slices(*bands, product);
         done = slices * SLICE;
     }
     multiply_rows(&product, done, a->row_count - done);

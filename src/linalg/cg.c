@@ -3,10 +3,11 @@
 
 #include "linalg/blas.h"
 #include "linalg/krylov.h"
+#include "linalg/wide.h"
 
 /* d += alpha p, then p = z + beta p, in one pass over p. */
-static void step_and_turn(size_t count, double alpha, double *d, double beta, const double *z,
-                          double *p)
+WIDE static void step_and_turn(size_t count, double alpha, double *d, double beta, const double *z,
+                               double *p)
 {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {

@@ -6,8 +6,9 @@
 #include "linalg/csr.h"
 #include "linalg/norm.h"
 #include "linalg/vector.h"
+#include "linalg/wide.h"
 
-static void divide_by_diagonal(const convene_preconditioner *m, const double *r, double *z)
+WIDE static void divide_by_diagonal(const convene_preconditioner *m, const double *r, double *z)
 {
     const double *inverse = m->work;
 #pragma omp simd

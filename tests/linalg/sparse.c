@@ -1,4 +1,3 @@
-#include "data/isa.h"
 #include "linalg/fixtures.h"
 
 enum { MOST_SIDE = 24 };
@@ -126,14 +125,10 @@ static void multiply_bands(convene_comm *comm, uint64_t seed)
     convene_ranges_free(columns);
 }
 
-START_TEST(bands_give_the_serial_bits_on_every_instruction_set)
+START_TEST(bands_give_the_serial_bits)
 {
-    enum isa widest = best_isa;
-    for (int isa = 0; isa <= (int)widest; isa++) {
-        best_isa = (enum isa)isa;
-        for (uint64_t seed = 0; seed < 8; seed++)
-            on_team(1, multiply_bands, seed);
-    }
+    for (uint64_t seed = 0; seed < 20; seed++)
+        on_team(1, multiply_bands, seed);
 }
 END_TEST
 
@@ -218,7 +213,7 @@ TCase *sparse_tests(void)
 {
     TCase *tests = tcase_create("sparse");
     tcase_add_test(tests, products_and_norms_match_a_serial_loop);
-    tcase_add_test(tests, bands_give_the_serial_bits_on_every_instruction_set);
+    tcase_add_test(tests, bands_give_the_serial_bits);
     tcase_add_test(tests, a_long_halo_goes_round_a_ring);
     tcase_add_test(tests, one_ranks_mistake_hangs_nobody);
     return tests;
