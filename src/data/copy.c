@@ -6,6 +6,21 @@
 #include <emmintrin.h>
 #endif
 
+/* A string copy overwrites whole lines without first fetching them from the core that last read
+ * them, which a store cannot. Sanitizers would not see it. */
+static ALWAYS_INLINE bool try_string_copy(void *to, const void *from, size_t bytes)
+{
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+    if (bytes >= SMALLEST_STRING_COPY && has_fast_string_copy) {
+        __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
+        return true;
+    }
+#else
+    (void)to, (void)from, (void)bytes;
+#endif
+    return false;
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): `attribute` is no expression
 
 /* The first and last lines are copied apart, so that the loop stores whole, aligned cache lines. */
@@ -22,6 +37,8 @@
             copy_both_ends(to, from, bytes, CACHE_LINE / 2);                                   \
             return;                                                                            \
         }                                                                                      \
+        if (try_string_copy(to, from, bytes))                                                  \
+            return;                                                                            \
         size_t last = bytes - CACHE_LINE;                                                      \
         copy_line_##isa(to, from);                                                             \
         for (size_t at = CACHE_LINE - (uintptr_t)to % CACHE_LINE; at < last; at += CACHE_LINE) \

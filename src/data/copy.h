@@ -7,10 +7,10 @@
 #include "data/isa.h"
 #include "os/compiler.h"
 
-enum { COPY_INLINE_BYTES = 32 };
+enum { COPY_INLINE_BYTES = 32, SMALLEST_STRING_COPY = 3072 };
 
-/* Vector loops for more than COPY_INLINE_BYTES. libc's memcpy turns to `rep movsb`, which is
- * several times slower at some alignments and on lines that another core holds. */
+/* For more than COPY_INLINE_BYTES. libc's memcpy picks its method for buffers that one core owns,
+ * and is several times slower on lines that another core holds. */
 extern void (*const copy_kernels[ISA_COUNT])(char *to, const char *from, size_t bytes);
 
 /* Writes past the caches, which spares reading the old contents of `to`. It gains only when more is

@@ -2,6 +2,8 @@
 #ifndef CONVENE_DATA_ISA_H
 #define CONVENE_DATA_ISA_H
 
+#include <stdbool.h>
+
 /* X(name, function attribute, vector bytes), narrowest first. The baseline is SSE2 or NEON. */
 #if defined(__x86_64__)
 #define FOR_EACH_ISA(X)                          \
@@ -17,5 +19,9 @@ enum isa { FOR_EACH_ISA(ISA_ENUMERATOR) ISA_COUNT };
 
 /* The widest that this processor has; it has the narrower ones too. Set when the library loads. */
 extern enum isa best_isa;
+
+/* Whether `rep movsb` is fast at every alignment. On AMD before Zen 5 it can be six times slower.
+ */
+extern bool has_fast_string_copy;
 
 #endif

@@ -5,8 +5,7 @@
 /* Past this much overflow, senders wait for the reader rather than fill the memory. */
 enum { MOST_OVERFLOW_BYTES = 4 << 20 };
 
-/* How many cells ahead a sender takes lines back from the reader's cache. */
-enum { PREFETCH_CELLS = 4 };
+enum { PREFETCH_CELLS = 3 };
 
 void mailbox_init(struct mailbox *mailbox)
 {
@@ -32,6 +31,7 @@ void mailbox_destroy(struct mailbox *mailbox)
         inbox_consume(mailbox, inbox, cell);
     }
     free(inbox);
+    transfer_retire(&mailbox->spare, NULL);
     free_messages(&mailbox->overflow);
     free_messages(&mailbox->claimed);
     free_messages(&mailbox->messages.in_order);
@@ -65,6 +65,17 @@ static bool has_room(struct inbox *inbox, uint64_t end)
     return end <= head + INBOX_CELLS;
 }
 
+/* Takes lines back from the reader's cache now, for a next message like the last. A cell is taken
+ * some way ahead, because the reader polls the very next. */
+static void prepare_next(struct inbox *inbox, uint64_t next, size_t bytes)
+{
+    prefetch_to_write(&inbox->cells[(next + PREFETCH_CELLS * cells_for(bytes)) % INBOX_CELLS]);
+    if (bytes <= CELL_DATA_BYTES || bytes >= SMALLEST_STRING_COPY)
+        return;
+    for (size_t at = 0; at < bytes; at += CACHE_LINE)
+        prefetch_to_write(&inbox->data[next % INBOX_CELLS * BYTES_PER_CELL + at]);
+}
+
 bool mailbox_post(struct mailbox *mailbox, struct envelope envelope, struct view data,
                   struct transfer *transfer)
 {
@@ -88,7 +99,7 @@ bool mailbox_post(struct mailbox *mailbox, struct envelope envelope, struct view
     cell->bytes = bytes;
     cell->signature = envelope.signature;
     flag_raise(&cell->stamp, number + 1);
-    prefetch_to_write(&inbox->cells[(number + PREFETCH_CELLS * cells) % INBOX_CELLS]);
+    prepare_next(inbox, number + cells, transfer ? 0 : bytes);
     return true;
 }
 

@@ -54,7 +54,9 @@ struct mailbox {
     size_t in_flight;  /* messages that a virtual clock still holds back */
     bool lost_message; /* for want of memory; every receive fails from then on */
     struct match_queue receives, messages;
-    struct list claimed; /* messages hidden from matching */
+    struct transfer *outgoing; /* this rank's latest large send, while it is pending */
+    struct transfer *spare;    /* from this rank's last large send */
+    struct list claimed;       /* messages hidden from matching */
 };
 
 void mailbox_init(struct mailbox *mailbox);

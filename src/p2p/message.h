@@ -34,14 +34,19 @@ enum transfer_state {
 };
 
 struct transfer {
+    /* All that changes hands during the copy is in this one line. */
     _Alignas(CACHE_LINE) flag state;
-    struct view from, to; /* `to` and `bytes` are published by TRANSFER_COPYING */
-    size_t bytes;
-    _Alignas(CACHE_LINE) _Atomic size_t chunks_claimed, chunks_copied;
+    _Atomic unsigned chunks_claimed, chunks_copied;
     _Atomic int references;
+    struct transfer_end {
+        char *base;
+        const struct layout *layout;
+    } from, to;
+    size_t bytes; /* this and `to` are published by TRANSFER_COPYING */
+
     struct rank *sender, *receiver;
     struct call origin; /* of the send */
-    _Alignas(CACHE_LINE) struct message message;
+    struct message message;
 };
 
 static inline struct envelope message_envelope(const struct message *message)
@@ -54,10 +59,21 @@ static inline struct view message_data(const struct message *copy)
     return view_of_bytes(copy + 1, copy->bytes);
 }
 
-/* Both give NULL without memory. */
+/* Both give NULL without memory. A transfer is taken from `*spare` if its receiver has let go. */
 struct message *message_copy(struct envelope envelope, struct view data);
-struct transfer *transfer_create(struct envelope envelope, struct view data, struct rank *sender,
-                                 struct rank *receiver);
+struct transfer *transfer_create(struct transfer **spare, struct envelope envelope,
+                                 struct view data, struct rank *sender, struct rank *receiver);
+
+/* Lets go of the sender's interest in it, by keeping it as the spare. */
+void transfer_retire(struct transfer **spare, struct transfer *transfer);
+
+/* Starts fetching a transfer's lines all at once, rather than one after another. */
+static inline void transfer_prefetch(const struct transfer *transfer)
+{
+    prefetch_to_write(transfer);
+    __builtin_prefetch(&transfer->message);
+    __builtin_prefetch(&transfer->message.transfer);
+}
 
 /* Lets go of the receiver's interest in either kind. */
 void message_free(struct message *message);
@@ -67,10 +83,13 @@ void transfer_release(struct transfer *transfer);
 bool transfer_withdraw(struct transfer *transfer);
 bool message_match(struct message *message);
 
-/* Called by the receiver of a matched transfer. It copies until no chunk is unclaimed. */
-void transfer_accept(struct transfer *transfer, struct view to, size_t bytes);
+/* Called by the receiver of a matched transfer. It copies until no chunk is unclaimed, but first
+ * helps with its own `outgoing` one, if any: where two ranks swap, each then reads its own cache.
+ */
+void transfer_accept(struct transfer *transfer, struct view to, size_t bytes,
+                     struct transfer *outgoing);
 
-/* Called by the sender, in the state TRANSFER_COPYING. */
+/* Called by the sender. If the copy is under way, it copies until no chunk is unclaimed. */
 void transfer_help(struct transfer *transfer);
 
 #endif

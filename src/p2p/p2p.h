@@ -31,7 +31,6 @@ struct send {
     struct operation operation;
     struct transfer *transfer; /* NULL if the message was buffered */
     uint64_t backlog;          /* then: the pile of overflow that the receiver must first take */
-    bool has_helped;           /* to copy the transfer */
     /* For reports and instruments. A send that goes straight into an inbox may skip them. */
     struct view data;
     struct address to;

@@ -71,7 +71,8 @@ static void consume(struct receive *receive, struct message *message)
         return;
     }
     receive->transfer = message->transfer;
-    transfer_accept(message->transfer, receive->buffer, admit(receive, message_envelope(message)));
+    transfer_accept(message->transfer, receive->buffer, admit(receive, message_envelope(message)),
+                    receive->operation.comm->rank->mailbox->outgoing);
     step(&receive->operation);
 }
 
@@ -92,6 +93,7 @@ static ALWAYS_INLINE void deliver_cell(struct mailbox *mailbox, struct inbox *in
                                        struct cell *cell)
 {
     if (cell->bytes == CELL_HOLDS_TRANSFER) {
+        transfer_prefetch(cell->transfer);
         deliver_message(mailbox, &cell->transfer->message);
         return;
     }

@@ -8,6 +8,14 @@ static struct rank *receiver_of(const struct operation *operation)
     return operation->comm->team->members[operation->peer].rank;
 }
 
+static void let_go(const struct operation *operation, struct transfer *transfer)
+{
+    struct mailbox *own = operation->comm->rank->mailbox;
+    if (own->outgoing == transfer)
+        own->outgoing = NULL;
+    transfer_retire(&own->spare, transfer);
+}
+
 static void step(struct operation *operation)
 {
     struct send *send = container_of(operation, struct send, operation);
@@ -18,12 +26,9 @@ static void step(struct operation *operation)
             operation_finish(operation, CONVENE_OK);
         return;
     }
-    if (!send->has_helped && flag_read(&transfer->state) == TRANSFER_COPYING) {
-        send->has_helped = true;
-        transfer_help(transfer);
-    }
+    transfer_help(transfer);
     if (flag_read(&transfer->state) == TRANSFER_DONE) {
-        transfer_release(transfer);
+        let_go(operation, transfer);
         operation_finish(operation, CONVENE_OK);
     }
 }
@@ -41,7 +46,7 @@ static void cancel(struct operation *operation)
     /* A buffered message is on its way whatever happens; only the holding back ends. */
     operation->cancelled = transfer != NULL;
     if (transfer)
-        transfer_release(transfer);
+        let_go(operation, transfer);
     operation_finish(operation, CONVENE_OK);
 }
 
@@ -66,8 +71,8 @@ static bool send_from_heap(struct send *send, struct envelope envelope, struct v
             operation_finish(&send->operation, CONVENE_OK);
         return copy != NULL;
     }
-    send->has_helped = false;
-    send->transfer = transfer_create(envelope, data, sender, receiver);
+    send->transfer = transfer_create(&sender->mailbox->spare, envelope, data, sender, receiver);
+    sender->mailbox->outgoing = send->transfer;
     if (send->transfer && !mailbox_post(receiver->mailbox, envelope, data, send->transfer))
         mailbox_overflow(receiver->mailbox, &send->transfer->message, sender);
     return send->transfer != NULL;
@@ -78,11 +83,11 @@ static bool send_by_clock(struct send *send, struct envelope envelope, struct vi
                           bool is_buffered)
 {
     struct rank *sender = send->operation.comm->rank, *receiver = receiver_of(&send->operation);
-    send->has_helped = false;
     struct message *message = NULL;
     if (is_buffered)
         message = message_copy(envelope, data);
-    else if ((send->transfer = transfer_create(envelope, data, sender, receiver)))
+    else if ((send->transfer =
+                  transfer_create(&sender->mailbox->spare, envelope, data, sender, receiver)))
         message = &send->transfer->message;
     bool is_sent = message && logp_send(sender, receiver, message);
     if (is_sent && is_buffered)
