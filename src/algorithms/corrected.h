@@ -22,6 +22,8 @@ struct parcel {
 
 enum { MOST_GOSSIP_ROUNDS = UINT16_MAX };
 
+void plan_fill_in_defaults(convene_bcast_plan *plan, int size);
+
 struct broadcast {
     convene_comm *comm;
     int rank, size, root, tag;

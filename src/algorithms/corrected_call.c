@@ -25,7 +25,7 @@ static int check_plan(const convene_comm *comm, const convene_bcast_plan *plan)
     return logp_is_set(&plan->network) ? logp_check(&plan->network) : CONVENE_OK;
 }
 
-static void fill_in_defaults(convene_bcast_plan *plan, int size)
+void plan_fill_in_defaults(convene_bcast_plan *plan, int size)
 {
     if (plan->order == 0)
         plan->order = 2;
@@ -41,7 +41,7 @@ static int prepare(struct broadcast *broadcast, size_t bytes)
     convene_bcast_plan *plan = &broadcast->plan;
     TRY(check_rank(broadcast->comm, broadcast->root, "the root"));
     TRY(check_plan(broadcast->comm, plan));
-    fill_in_defaults(plan, broadcast->size);
+    plan_fill_in_defaults(plan, broadcast->size);
 
     broadcast->parcel_bytes = sizeof(struct parcel) + bytes;
     broadcast->parcel = malloc(broadcast->parcel_bytes);

@@ -1,8 +1,9 @@
 /* Teams on threads that the library starts. */
+#include "api/run.h"
+
 #include <inttypes.h>
 
 #include "api/request.h"
-#include "job/job.h"
 #include "job/options.h"
 
 struct run {
@@ -36,20 +37,29 @@ static void run_rank(struct rank *rank, void *arg)
     pthread_cleanup_pop(true);
 }
 
-static int run_job(struct run *run, const convene_options *options)
+static int run_ranks(struct run *run, struct job *job)
 {
-    struct job *job;
-    TRY(named("convene_run",
-              job_create((struct job_settings){.ranks = run->ranks, .options = options}, &job)));
-    int error = job_run_threads(job, 0, run_rank, run);
-    job_release(job);
-    TRY(named("convene_run", error));
-
+    TRY(named("convene_run", job_run_threads(job, 0, run_rank, run)));
     int status = atomic_load(&run->status);
     if (status)
         convene_set_error(status, "rank %d returned %d%s%s", run->failed_rank, status,
                           run->message ? " after " : "", run->message ? run->message : "");
     free(run->message);
+    return status;
+}
+
+int native_run(struct job *job, int (*body)(convene_comm *comm, void *arg), void *arg)
+{
+    return run_ranks(&(struct run){.body = body, .arg = arg}, job);
+}
+
+static int run_job(struct run *run, const convene_options *options)
+{
+    struct job *job;
+    TRY(named("convene_run",
+              job_create((struct job_settings){.ranks = run->ranks, .options = options}, &job)));
+    int status = run_ranks(run, job);
+    job_release(job);
     return status;
 }
 

@@ -14,14 +14,7 @@ const convene_logp *convene_network(const convene_comm *comm)
 
 double convene_time(convene_comm *comm)
 {
-    if (!convene_network(comm))
-        return (double)clock_now() * 1e-9;
-    struct rank *rank = comm->rank;
-    rank_resume(rank, THIS_CALL);
-    logp_note_poll(rank);
-    double time = logp_read(rank);
-    rank_suspend(rank);
-    return time;
+    return convene_network(comm) ? logp_look(comm->rank, THIS_CALL) : (double)clock_now() * 1e-9;
 }
 
 static int wait_until(struct rank *rank, double time)

@@ -21,7 +21,8 @@ static void audit_ended_team(struct team *team)
         job->finding_message = error_take();
 }
 
-static const struct job_hooks hooks = {audit_ended_team, deadlock_resolve, failure_explain};
+static const struct job_hooks hooks = {audit_ended_team, deadlock_resolve, failure_explain,
+                                       logp_advance, logp_note_poll};
 
 int job_finding(const struct job *job)
 {
@@ -58,6 +59,10 @@ static void init_rank(struct job *job, int id)
 
 static int apply_options(struct job *job)
 {
+    if (logp_is_set(&job->options.logp) && !job->schedule)
+        return fail(CONVENE_ERR_ARGUMENT,
+                    "the option logp needs ranks that run one at a time, so it does not work for a "
+                    "team on the caller's own threads");
     int error = logp_attach(job);
     return error ? error : substitutes_choose(job);
 }
@@ -74,7 +79,7 @@ static bool choose_behaviour(struct job *job, struct job_settings settings)
         return false;
     /* Nobody spins, but patience also picks the engines' protocol, and seeds should try both. */
     job->patience = schedule_choose(job->schedule, 2) ? PATIENCE_SPIN : PATIENCE_SLEEP;
-    job->early_leave &= schedule_choose(job->schedule, 2);
+    job->early_leave &= schedule_choose(job->schedule, 2) && !logp_is_set(&job->options.logp);
     return true;
 }
 

@@ -16,6 +16,7 @@
 #include "launch/signals.h"
 #include "launch/threads.h"
 #include "launch/variables.h"
+#include "p2p/logp.h"
 
 static struct {
     int ranks;
@@ -111,6 +112,9 @@ static int run_job(int argc, char **argv, char **environment)
 
     if (job_run_threads(mpi_world_job(world), stack_bytes(), run_rank, NULL) != CONVENE_OK)
         refuse("%s", convene_error_message());
+    const struct virtual_clock *clock = mpi_world_job(world)->clock;
+    if (clock)
+        report("the job ended at virtual time %.10g", logp_now(clock));
     mpi_world_free(world);
     ending_finish();
 }

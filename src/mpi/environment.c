@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "mpi/binding.h"
+#include "p2p/logp.h"
 
 MPI_ANYTIME_FUNCTION(Get_version, (int *, version), (int *, subversion))
 {
@@ -58,6 +59,11 @@ static double seconds(struct timespec time)
 
 double PMPI_Wtime(void)
 {
+    const struct mpi_rank *self = mpi_thread_rank();
+    if (unlikely(self && self->core->job->clock))
+        return mpi_rank_phase(self) == MPI_PHASE_RUNNING && !mpi_thread.in_operator
+                   ? logp_look(self->core, (struct call){"MPI_Wtime", __builtin_return_address(0)})
+                   : logp_now(self->core->job->clock);
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return seconds(now);

@@ -264,6 +264,15 @@ void logp_note_poll(struct rank *rank)
     pause_rank((struct pause){rank, now + length, true});
 }
 
+double logp_look(struct rank *rank, struct call call)
+{
+    rank_resume(rank, call);
+    logp_note_poll(rank);
+    double time = logp_read(rank);
+    rank_suspend(rank);
+    return time;
+}
+
 /* The clock as an instrument */
 
 static void catch_up(struct instrument *self, struct rank *rank)

@@ -25,10 +25,13 @@ void logp_wait_until(struct rank *rank, double time);
 /* The same without a time, which it then returns. */
 double logp_read(struct rank *rank);
 
+/* logp_read() for a program's `call`, which has not entered the rank and may be in a loop. */
+double logp_look(struct rank *rank, struct call call);
+
 /* The time as of the latest event. */
 double logp_now(const struct virtual_clock *clock);
 
-/* The rank has looked for a message, or at the clock, and may be doing so in a loop. */
+/* The rank has looked for something in vain, and may be doing so in a loop. */
 void logp_note_poll(struct rank *rank);
 
 /* For when no rank can run. Moves on to the next moment at which one can, and wakes it. False if

@@ -1,5 +1,6 @@
 /* The receiving side: reading the mailbox, and giving each message to the oldest receive it fits.
  */
+#include "p2p/logp.h"
 #include "p2p/mailbox.h"
 #include "p2p/overtaking.h"
 #include "p2p/p2p.h"
@@ -159,8 +160,10 @@ static bool read_mailbox_out_of_order(struct task *task)
 void mailbox_open(struct rank *rank)
 {
     mailbox_init(rank->mailbox);
-    rank->mailbox->schedule = rank->job->schedule;
-    rank->mailbox->task.advance = rank->job->schedule ? read_mailbox_out_of_order : read_mailbox;
+    /* On a virtual clock, messages match in the order of their arrival. */
+    rank->mailbox->schedule = logp_is_set(&rank->job->options.logp) ? NULL : rank->job->schedule;
+    rank->mailbox->task.advance =
+        rank->mailbox->schedule ? read_mailbox_out_of_order : read_mailbox;
     list_append(&rank->tasks, &rank->mailbox->task.link);
 }
 

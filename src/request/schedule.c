@@ -129,7 +129,8 @@ void schedule_stand_aside(struct rank *rank)
 static void pass_point(struct instrument *self, struct rank *rank)
 {
     struct schedule *schedule = (struct schedule *)self;
-    if (player_of(rank)->state == PLAYER_GONE)
+    /* On a virtual clock, time decides the order. */
+    if (player_of(rank)->state == PLAYER_GONE || rank->job->clock)
         return;
     if (schedule_choose(schedule, schedule->points_per_drop) == 0)
         schedule_stand_aside(rank);

@@ -41,7 +41,7 @@ bool schedule_buffers(struct schedule *schedule);
 static inline bool schedule_delays(const struct rank *rank)
 {
     struct schedule *schedule = rank->job->schedule;
-    return unlikely(schedule) && schedule_choose(schedule, 4) == 0;
+    return unlikely(schedule) && !rank->job->clock && schedule_choose(schedule, 4) == 0;
 }
 
 #endif

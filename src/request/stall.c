@@ -26,7 +26,8 @@ static void stall(struct rank *rank)
         return;
     pthread_mutex_lock(&job->freezer);
     if (atomic_compare_exchange_strong(&job->stalls, &stalls, stalls | FROZEN)) {
-        job->hooks->no_rank_can_go_on(job);
+        if (!job->clock || !job->hooks->advance_time(job->clock))
+            job->hooks->no_rank_can_go_on(job);
         atomic_fetch_and(&job->stalls, ~FROZEN);
     }
     pthread_mutex_unlock(&job->freezer);

@@ -36,6 +36,15 @@ static void yield(struct rank *rank)
     rank_resume(rank, call);
 }
 
+static void let_others_run(struct rank *rank)
+{
+    if (unlikely(rank->job->schedule))
+        schedule_stand_aside(rank);
+    if (rank->threaded || (!rank->job->schedule && (rank->job->patience != PATIENCE_SPIN ||
+                                                    ++rank->vain_polls % SPINS_PER_YIELD == 0)))
+        yield(rank);
+}
+
 /* Says whether the wait has been found hopeless. */
 static bool sleep_on(struct rank *rank, uint32_t ticket, const struct operations *operations)
 {
@@ -53,7 +62,7 @@ static bool sleep_on(struct rank *rank, uint32_t ticket, const struct operations
     /* A seeded rank keeps its turn outside calls, so its threads cannot sleep while one is there.
      */
     if (unlikely(rank->job->schedule) && !is_stalled)
-        rank_stand_aside(rank);
+        let_others_run(rank);
     return sleep.is_hopeless;
 }
 
@@ -92,11 +101,10 @@ void rank_wait_for(struct rank *rank, struct wait wait, const struct operations 
 
 void rank_stand_aside(struct rank *rank)
 {
-    if (unlikely(rank->job->schedule))
-        schedule_stand_aside(rank);
-    if (rank->threaded || (!rank->job->schedule && (rank->job->patience != PATIENCE_SPIN ||
-                                                    ++rank->vain_polls % SPINS_PER_YIELD == 0)))
-        yield(rank);
+    if (unlikely(rank->job->clock))
+        rank->job->hooks->note_poll(rank);
+    if (!rank->job->clock || rank->threaded)
+        let_others_run(rank);
 }
 
 int rank_polled_in_vain(struct rank *rank)

@@ -15,6 +15,8 @@ struct operation;
 struct rank;
 struct team;
 
+struct virtual_clock;
+
 /* What the engines call in the layers above them. */
 struct job_hooks {
     /* Called by a team's last member to depart. */
@@ -23,6 +25,9 @@ struct job_hooks {
     void (*no_rank_can_go_on)(struct job *job);
     /* Adds to this thread's message what helps to mend an operation that has failed. */
     void (*explain_failure)(const struct operation *operation);
+    /* Only with a virtual clock: logp_advance() and logp_note_poll(). */
+    bool (*advance_time)(struct virtual_clock *clock);
+    void (*note_poll)(struct rank *rank);
 };
 
 struct job {

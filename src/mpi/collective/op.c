@@ -7,7 +7,7 @@
 struct mpi_op {
     MPI_User_function *function;
     MPI_User_function_c *large_function;
-    bool commutes; /* only for the program to ask: all reductions keep the order of ranks */
+    bool commutes; /* the engines keep the order of ranks all the same */
 };
 
 static void discard(struct mpi_rank *self, void *op)
@@ -63,8 +63,11 @@ int mpi_user_reducer(struct mpi_rank *self, MPI_Op op, const struct datatype *ty
     *user = (struct user_operator){found->function, found->large_function, type->handle,
                                    type->layout.extent};
     /* Each rank may have its own copy of the function, so their addresses cannot be compared. */
-    *reducer = (struct reducer){
-        .update = call_user, .context = user, .identity = OPERATOR_END, .target_is_right = true};
+    *reducer = (struct reducer){.update = call_user,
+                                .context = user,
+                                .identity = OPERATOR_END,
+                                .commutes = found->commutes,
+                                .target_is_right = true};
     return MPI_SUCCESS;
 }
 

@@ -58,6 +58,16 @@ static void set_job_option(struct given given)
     set(given);
 }
 
+/* Choices add up, so that the flag can be repeated. */
+static void add_algorithm(struct given given)
+{
+    convene_options options;
+    if (convene_options_init(&options) ||
+        convene_options_set(&options, "algorithm", given.values[0]))
+        errx(EXIT_USAGE, "%s", convene_error_message());
+    set_variable(given.row->variable, options.algorithm);
+}
+
 static void add(struct given given)
 {
     variable_prepend(given.row->variable, given.values[0]);
@@ -161,6 +171,10 @@ static const struct option_row rows[] = {
      "run one rank at a time, in the order that S gives"},
     {"explore", "K", set_job_option, "CONVENE_EXPLORE",
      "try K seeds, and stop at the first that fails"},
+    {"algorithm", "CALL=NAME", add_algorithm, "CONVENE_ALGORITHM",
+     "run a collective by an algorithm, as in allreduce=ring"},
+    {"logp", "L,o,g[,G]", set_job_option, "CONVENE_LOGP",
+     "run on the virtual clock of a LogP network"},
     {"tag-output l prepend-rank", NULL, set, VARIABLE_TAG_OUTPUT, "begin each line with its rank"},
     {"group-output", NULL, set, VARIABLE_GROUP_OUTPUT, "print standard output in order of rank"},
     {"private", "LIBRARY", add, VARIABLE_PRIVATE, "give each rank its own globals of LIBRARY"},
