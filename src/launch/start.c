@@ -106,7 +106,8 @@ static int run_job(int argc, char **argv, char **environment)
     for (int rank = 0; rank < launch.ranks; rank++)
         process_init(&processes[rank], mpi_world_rank(world, rank), argc, argv);
     mapping_announce(&launch.objects.items[0]);
-    sharing_watch(launch.objects, getenv(VARIABLE_SHARED));
+    if (launch.ranks > 1)
+        sharing_watch(launch.objects, getenv(VARIABLE_SHARED));
     pthread_atfork(NULL, NULL, after_fork);
     ending_expect(launch.ranks);
 

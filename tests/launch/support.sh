@@ -9,6 +9,7 @@ scratch=$(mktemp -d)
 failures=0
 trap 'rm -rf "$scratch"; [ $failures = 0 ] || exit 1' EXIT
 cd "$scratch" || exit
+export TSAN_OPTIONS="atexit_sleep_ms=0 ${TSAN_OPTIONS-}"
 
 fail() {
     failures=$((failures + 1))

@@ -58,11 +58,11 @@ static struct place place_of_symbol(const struct plan *plan, const struct reloca
     return place;
 }
 
-/* Variables of the C and C++ libraries that are writable, but settled before main(). */
+/* Variables of the runtimes that are writable, but settled before main() or a mere cache. */
 static bool is_settled(const char *name)
 {
-    static const char *const patterns[] = {"*environ", "__progname*", "program_invocation_*",
-                                           "_ZNSt*2idE"};
+    static const char *const patterns[] = {"*environ",   "__progname*", "program_invocation_*",
+                                           "_ZNSt*2idE", "__asan_*",    "__ubsan_vptr_type_cache"};
     for (size_t i = 0; i < array_length(patterns); i++)
         if (fnmatch(patterns[i], name, 0) == 0)
             return true;

@@ -1,6 +1,7 @@
 #include "launch/image/sharing.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdatomic.h>
 
 #include "launch/image/sanitizer.h"
@@ -208,15 +209,26 @@ void sharing_warn(void)
     }
 }
 
+/* Gives NULL for a library that was there from the start. The loader's lock guards these records,
+ * unknown to ThreadSanitizer, so they are read out of its sight. */
+__attribute__((no_sanitize("thread"))) static const char *plugin_name(const struct link_map *map,
+                                                                      char path[static PATH_MAX])
+{
+    if (objects_find_address(watch.objects, (uintptr_t)map->l_ld))
+        return NULL;
+    for (size_t i = 0; i < PATH_MAX - 1 && map->l_name[i]; i++)
+        path[i] = map->l_name[i];
+    return basename(path);
+}
+
 void sharing_warn_of_plugin(void *handle)
 {
     static atomic_bool has_warned;
-    const struct link_map *map = handle;
-    const struct object plugin = {.name = basename(map->l_name)};
-    if (objects_find_address(watch.objects, (uintptr_t)map->l_ld) ||
-        is_listed(&plugin, watch.excepted))
+    if (watch.objects.count == 0 || !dlsym(handle, "PMPI_Init"))
         return;
-    if (dlsym(handle, "PMPI_Init") && !atomic_exchange(&has_warned, true))
+    char path[PATH_MAX] = "";
+    const struct object plugin = {.name = plugin_name(handle, path)};
+    if (plugin.name && !is_listed(&plugin, watch.excepted) && !atomic_exchange(&has_warned, true))
         report("warning: the ranks share the globals of %s, which was opened with dlopen. Link the "
                "program to it, or accept this with --shared %s",
                plugin.name, plugin.name);
