@@ -52,6 +52,11 @@ bool krylov_go_on(struct krylov *k, double r_norm)
     double relative_residual = r_norm / k->b_norm;
     k->iterations++;
     krylov_report(k, relative_residual);
-    return relative_residual > k->options.tolerance && r_norm > noise * k->r_norm &&
-           k->iterations < k->options.max_iterations;
+    if (relative_residual <= k->aim) {
+        /* If the true residual disagrees, a correction that barely suffices may be lost in x's
+         * rounding. So the next cycle leaves a margin. */
+        k->aim = k->options.tolerance / 2;
+        return false;
+    }
+    return r_norm > noise * k->r_norm && k->iterations < k->options.max_iterations;
 }

@@ -19,6 +19,7 @@ struct krylov {
     double *vectors, *scalars;     /* as many as the method needs */
     double r_norm;                 /* at the start of the cycle */
     double b_norm;                 /* on the cycle's scale */
+    double aim;                    /* the estimate of the relative residual that ends a cycle */
     size_t restart;                /* GMRES's for now; it grows up to options.restart */
     size_t iterations;
     int block_error;
@@ -27,7 +28,7 @@ struct krylov {
 
 enum cycle_end { CYCLE_DONE, CYCLE_BREAKDOWN, CYCLE_NAN };
 
-enum { CG_VECTORS = 2, BICGSTAB_VECTORS = 5 };
+enum { CG_VECTORS = 3, BICGSTAB_VECTORS = 5 };
 enum cycle_end cg_cycle(struct krylov *k);
 enum cycle_end bicgstab_cycle(struct krylov *k);
 

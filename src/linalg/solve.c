@@ -161,6 +161,7 @@ int convene_solve(const convene_sparse *a, const convene_vector *b, convene_vect
         return require(a);
     convene_comm *comm = a->rows->comm;
     struct krylov k = {a, with_defaults(options, a->rows->length), .count = a->rows->own.count};
+    k.aim = k.options.tolerance;
     k.restart = k.options.restart;
     if (!options || options->restart == 0)
         k.restart = min_size(k.restart, CONVENE_FIRST_RESTART);
