@@ -28,6 +28,8 @@ extern "C" {
 #include "chapters/type-tags.h"
 #include "chapters/windows.h"
 
+#include "chapters/legacy.h"
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

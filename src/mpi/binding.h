@@ -58,6 +58,12 @@ struct form {
 /* The same, for one that may be called before MPI_Init and after MPI_Finalize. */
 #define MPI_ANYTIME_FUNCTION(name, ...) PLAIN_FUNCTION(name, AT_ANY_TIME, __VA_ARGS__)
 
+/* The same, for one whose speed counts: all that it calls in its own file is inlined. */
+#define MPI_HOT_FUNCTION(name, ...) \
+    BODY(name, __VA_ARGS__); \
+    FLAT ENTRY(name, WHILE_RUNNING, (EACH(PLAIN, __VA_ARGS__)), CALL(name, __VA_ARGS__)) \
+    BODY(name, __VA_ARGS__)
+
 /* The same, without parameters. */
 #define MPI_NULLARY_FUNCTION(name)                        \
     static int name##_body(struct mpi_rank *self);        \
@@ -86,7 +92,7 @@ struct form {
 #define MPI_SEND_FUNCTION(name, nonblocking, ...)                    \
     BODY_OF_FORMS(name, __VA_ARGS__);                                \
     FLAT FORM(name, name, (), (.mode = BLOCKING), __VA_ARGS__)       \
-        REQUEST_FORM(nonblocking, name, NONBLOCKING, __VA_ARGS__)    \
+        FLAT REQUEST_FORM(nonblocking, name, NONBLOCKING, __VA_ARGS__)    \
             REQUEST_FORM(name##_init, name, PERSISTENT, __VA_ARGS__) \
                 BODY_OF_FORMS(name, __VA_ARGS__)
 
@@ -151,7 +157,7 @@ void *mpi_handle_from_int(int number);
     FORM(name, of, (, MPI_Request * request), (.mode = how, .request = request), __VA_ARGS__)
 #define UNWRAP(...) __VA_ARGS__
 
-/* The plain blocking form gets a copy of the body to itself, with the other forms' code gone. */
+/* The entry that follows gets a copy of the body to itself, with the other forms' code gone. */
 #define FLAT __attribute__((flatten))
 
 /* The four ways to write a parameter, each for a simple one and for one that differs by form. */

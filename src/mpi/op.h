@@ -38,7 +38,10 @@ static ALWAYS_INLINE int mpi_reducer_find(struct mpi_rank *self, MPI_Op op,
 {
     enum builtin_operator builtin = mpi_builtin_operator(op);
     if (likely(datatype_allows(type, builtin))) {
-        *reducer = builtin_reducer(type->basic, builtin);
+        reducer->kernel = builtin_reducer(type->basic, builtin).kernel;
+        reducer->update = NULL;
+        reducer->identity = builtin;
+        reducer->commutes = reducer->target_is_right = false;
         *layout = &basic_layouts[type->basic];
         return MPI_SUCCESS;
     }

@@ -97,8 +97,11 @@ MPI_COLLECTIVE(Bcast, Ibcast, (void *, buffer), (COUNT, count), (MPI_Datatype, d
     if (likely(part.is_leaf || part.is_root)) {
         struct view view;
         TRY(mpi_buffer_view(self, buffer, count, datatype, &view));
-        call->send.view = call->recv.view = view;
+        set_view(&call->send, buffer, view.layout, count);
+        set_view(&call->recv, buffer, view.layout, count);
         plan.types[SENT] = datatype_of_layout(view.layout);
+    } else {
+        plan_empty_sides(&plan);
     }
     return plan_carry_out(self, &plan, form);
 }
@@ -112,6 +115,7 @@ static inline int rooted(struct mpi_rank *self, enum collective_kind kind,
     struct part part;
     TRY(plan_begin(self, &plan, comm, kind));
     TRY(plan_root(&plan, root, &part));
+    plan_empty_sides(&plan);
     plan.collective.call.irregular = of_root->style != UNIFORM;
     bool gathers = kind == COLL_GATHER;
     int leaves = plan.comm->peers.count;
@@ -138,18 +142,20 @@ static inline int plan_both_sides(struct mpi_rank *self, struct plan *plan,
         TRY(topology_neighbours(plan->comm, &call->neighbours, &sources));
         targets = call->neighbours->count;
     }
-    if (received->style == TYPED) {
+    if (is_sparse || received->style == TYPED)
+ plan_empty_sides(plan);
+ if (received->style == TYPED) {
         plan->layout_count = 0;
         if (!(plan->layouts = (const struct layout **)malloc((size_t)(sources + targets + 1) *
                                                              sizeof(struct layout *))))
             return fail_no_memory();
     }
     call->irregular = received->style != UNIFORM;
-    if (sources > 0)
+    if (!is_sparse || sources > 0)
         TRY(plan_side(self, plan, RECEIVED, received, sources));
     if (sent->buffer == MPI_IN_PLACE && !is_sparse)
         return plan_in_place(plan, true);
-    if (targets > 0)
+    if (!is_sparse || targets > 0)
         TRY(plan_side(self, plan, SENT, sent, targets));
     return is_sparse ? MPI_SUCCESS : check_sides_apart(plan, sends_many ? targets : 1, sources);
 }
@@ -163,7 +169,7 @@ static inline int rootless(struct mpi_rank *self, enum collective_kind kind,
     TRY(plan_begin(self, &plan, comm, kind));
     int error = plan_both_sides(self, &plan, sent, received);
     if (!error && form->mode != BLOCKING)
-        return plan_make_request(self, &plan, form);
+        return plan_make_request(self, &plan, *form);
     if (!error)
         error = plan_carry_out(self, &plan, form);
     if (received->style == TYPED)

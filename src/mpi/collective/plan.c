@@ -69,14 +69,14 @@ static int find_team(struct mpi_rank *self, struct mpi_comm *comm, const struct 
     return mpi_comm_split(comm, 0, 0, core);
 }
 
-int plan_make_request(struct mpi_rank *self, struct plan *plan, const struct form *form)
+int plan_make_request(struct mpi_rank *self, struct plan *plan, struct form form)
 {
     static const struct request_kind kind = {start, mpi_request_plain_outcome, destroy,
                                              .is_collective = true};
     struct convene_comm *core;
     struct mpi_request *request;
-    int error = find_team(self, plan->comm, form, &core);
-    if (error || (error = mpi_request_create(self, &kind, plan->comm, form->request, &request))) {
+    int error = find_team(self, plan->comm, &form, &core);
+    if (error || (error = mpi_request_create(self, &kind, plan->comm, form.request, &request))) {
         if (core != plan->comm->core)
             comm_release(core);
         free((void *)plan->layouts);
@@ -85,7 +85,7 @@ int plan_make_request(struct mpi_rank *self, struct plan *plan, const struct for
     struct planned *planned = (struct planned *)request;
     planned->core = core;
     keep_plan(planned, plan);
-    request->is_persistent = form->mode == PERSISTENT;
+    request->is_persistent = form.mode == PERSISTENT;
     return request->is_persistent ? MPI_SUCCESS : start(self, request);
 }
 
@@ -96,7 +96,7 @@ static inline int barrier(struct mpi_rank *self, MPI_Comm comm, const struct for
     return plan_carry_out(self, &plan, form);
 }
 
-FLAT MPI_FUNCTION(Barrier, (MPI_Comm, comm))
+MPI_HOT_FUNCTION(Barrier, (MPI_Comm, comm))
 {
     return barrier(self, comm, &(struct form){.mode = BLOCKING});
 }

@@ -31,12 +31,27 @@ static inline struct blocks *blocks_of(struct plan *plan, enum side side)
     return side == SENT ? &plan->collective.call.send : &plan->collective.call.recv;
 }
 
-/* Both sides start empty. */
+/* Field by field, here and in mpi_reducer_find(): a structure that is built and then copied is read
+ * back in wider pieces than it was written, which stalls the processor. */
+static ALWAYS_INLINE void set_view(struct blocks *blocks, const void *base, const struct layout *layout, MPI_Count count)
+{
+    blocks->view.base = (char *)base;
+    blocks->view.layout = layout;
+    blocks->view.count = (size_t)count;
+}
+
+/* For a call in which a rank may not use both sides. */
+static ALWAYS_INLINE void plan_empty_sides(struct plan *plan)
+{
+    set_view(blocks_of(plan, SENT), NULL, &basic_layouts[CONVENE_BYTE], 0);
+    set_view(blocks_of(plan, RECEIVED), NULL, &basic_layouts[CONVENE_BYTE], 0);
+}
+
 static ALWAYS_INLINE int plan_begin(struct mpi_rank *self, struct plan *plan, MPI_Comm comm,
                                     enum collective_kind kind)
 {
     struct collective_call *call = &plan->collective.call;
-    call->send = call->recv = (struct blocks){.view = view_of_bytes(NULL, 0)};
+    call->send.spread = call->recv.spread = NULL;
     call->kind = kind;
     call->root = call->refusal = 0;
     call->in_place = call->irregular = false;
@@ -72,10 +87,11 @@ static ALWAYS_INLINE int plan_root(struct plan *plan, int root, struct part *par
 static ALWAYS_INLINE int plan_buffer(struct mpi_rank *self, struct plan *plan, enum side side,
                                      const void *buffer, MPI_Count count, MPI_Datatype datatype)
 {
-    struct view *view = &blocks_of(plan, side)->view;
-    TRY(buffer_view(self, role_of(side), buffer, count, datatype, view));
-    plan->types[side] = datatype_of_layout(view->layout);
-    return MPI_SUCCESS;
+    const struct datatype *type;
+    TRY(committed_type_find(self, role_of(side), datatype, &type));
+    plan->types[side] = type;
+    set_view(blocks_of(plan, side), buffer, &type->layout, count);
+    return check_buffer(role_of(side), buffer, count, &type->layout);
 }
 
 /* For a buffer given as MPI_IN_PLACE, which is `allowed` unless only the root may do so. */
@@ -103,13 +119,13 @@ static ALWAYS_INLINE int check_apart(struct view send, int send_blocks, struct v
 }
 
 /* The nonblocking and persistent forms. It takes over `layouts`, even if it fails. */
-int plan_make_request(struct mpi_rank *self, struct plan *plan, const struct form *form);
+int plan_make_request(struct mpi_rank *self, struct plan *plan, struct form form);
 
 static ALWAYS_INLINE int plan_carry_out(struct mpi_rank *self, struct plan *plan,
                                         const struct form *form)
 {
     if (form->mode != BLOCKING)
-        return plan_make_request(self, plan, form);
+        return plan_make_request(self, plan, *form);
     return from_core(collective_run(plan->comm->core, &plan->collective));
 }
 

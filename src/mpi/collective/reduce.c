@@ -26,8 +26,8 @@ static inline int plan_operands(struct mpi_rank *self, struct plan *plan, struct
     const struct layout *layout;
     TRY(committed_type_find(self, "", given.datatype, &plan->types[SENT]));
     TRY(mpi_reducer_find(self, given.op, plan->types[SENT], &call->reducer, &plan->user, &layout));
-    call->send.view = (struct view){(char *)given.sendbuf, layout, (size_t)count};
-    call->recv.view = (struct view){given.recvbuf, layout, (size_t)count};
+    set_view(&call->send, given.sendbuf, layout, count);
+ set_view(&call->recv, given.recvbuf, layout, count);
     return not_negative(MPI_ERR_COUNT, count);
 }
 
@@ -62,7 +62,8 @@ MPI_COLLECTIVE(Reduce, Ireduce, (const void *, sendbuf), (void *, recvbuf), (COU
         TRY(plan_operands(self, &plan, OPERANDS, count));
         TRY(check_buffer("receive ", recvbuf, count, plan.collective.call.recv.view.layout));
     } else {
-        plan.collective.call.reducer = (struct reducer){0};
+        plan_empty_sides(&plan);
+ plan.collective.call.reducer = (struct reducer){0};
     }
     return plan_carry_out(self, &plan, form);
 }

@@ -93,12 +93,12 @@ static int test_one(struct mpi_rank *self, MPI_Request *request, enum manner man
     return MPI_SUCCESS;
 }
 
-MPI_FUNCTION(Wait, (MPI_Request *, request), (MPI_Status *, status))
+MPI_HOT_FUNCTION(Wait, (MPI_Request *, request), (MPI_Status *, status))
 {
     return complete_one(self, request, WAIT, &(int){0}, status);
 }
 
-MPI_FUNCTION(Test, (MPI_Request *, request), (int *, answer), (MPI_Status *, status))
+MPI_HOT_FUNCTION(Test, (MPI_Request *, request), (int *, answer), (MPI_Status *, status))
 {
     return test_one(self, request, TEST, answer, status);
 }
@@ -283,7 +283,7 @@ MPI_FUNCTION(Request_get_status_any, (int, count), (const MPI_Request *, request
     return complete_any(SET(PEEK), index, answer, status);
 }
 
-MPI_FUNCTION(Waitall, (int, count), (MPI_Request *, requests), (MPI_Status *, statuses))
+MPI_HOT_FUNCTION(Waitall, (int, count), (MPI_Request *, requests), (MPI_Status *, statuses))
 {
     int answer;
     return complete_all(SET(WAIT), &answer, statuses);

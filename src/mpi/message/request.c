@@ -163,7 +163,7 @@ MPI_FUNCTION(Request_free, (MPI_Request *, request))
 {
     struct mpi_request *found;
     TRY(find(self, request, &found));
-    if (found->kind->is_collective && found->operation)
+    if (found->kind->is_collective && found->operation && !found->operation->done)
         return fail(MPI_ERR_REQUEST, "a collective must be completed before it is freed");
     MPI_Request handle = *request;
     *request = MPI_REQUEST_NULL;

@@ -34,13 +34,24 @@ static int64_t power(int base, int exponent)
     return result;
 }
 
-/* Tries each way to finish the trial from `place` on, with factors whose product is `rest`. Small
- * ones go first. Of equal spreads, the one whose smallest factor is largest wins. */
+/* Of equal spreads, the one whose small factors are larger wins. */
+static void consider_trial(struct search *search)
+{
+    int last = search->count - 1, spread = search->trial[0] - search->trial[last];
+    while (last > 0 && search->trial[last] == search->best[last])
+        last--;
+    if (spread < search->best_spread || search->trial[last] > search->best[last]) {
+        search->best_spread = spread;
+        memcpy(search->best, search->trial, sizeof search->best);
+    }
+}
+
+/* Tries each way to finish the trial from `place` on, with factors whose product is `rest`, that
+ * has no more spread than the best so far. */
 static void complete_trial(struct search *search, int place, int rest)
 {
     if (place == search->count) {
-        search->best_spread = search->trial[0] - search->trial[place - 1];
-        memcpy(search->best, search->trial, sizeof search->best);
+        consider_trial(search);
         return;
     }
     int most = place > 0 ? search->trial[place - 1] : rest, left = search->count - place;
@@ -48,8 +59,7 @@ static void complete_trial(struct search *search, int place, int rest)
         int factor = search->trial[place] = search->divisors[i];
         if (rest % factor != 0 || power(factor, left) < rest)
             continue;
-        /* To do better, every factor from here on must reach this. */
-        int least = search->trial[0] - search->best_spread + (search->trial[0] == search->best[0]);
+        int least = search->trial[0] - search->best_spread;
         if (least <= 1 || (factor >= least && power(least, left - 1) <= rest / factor))
             complete_trial(search, place + 1, rest / factor);
     }

@@ -61,7 +61,7 @@ static void run_trials(MPI_Comm comm, void (*check)(struct trial *t))
 {
     static const int counts[] = {0, 1, 3, 9, 100, 700, 5000};
     uint64_t seed = 1;
-    struct trial t = {comm, .rank = rank_in(comm), .size = size_of(comm)};
+    struct trial t = {.comm = comm, .rank = rank_in(comm), .size = size_of(comm)};
     t.is_inter = comm != MPI_COMM_WORLD;
     t.peers = t.size;
     if (t.is_inter)

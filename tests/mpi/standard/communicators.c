@@ -212,7 +212,7 @@ static void name_after_error(MPI_Comm *comm, int *code, ...)
 {
     char text[MPI_MAX_ERROR_STRING];
     MPI_Error_string(*code, text, &(int){0});
-    MPI_Comm_set_name(*comm, class_of(*code) == MPI_ERR_RANK ? "bad rank" : text);
+    MPI_Comm_set_name(*comm, class_of(*code) == MPI_ERR_TRUNCATE ? "too short" : text);
 }
 
 static bool is_named(MPI_Comm comm, const char *wanted)
@@ -235,8 +235,9 @@ MPI_CASE(error_handlers_are_inherited_and_hear_added_codes, 1)
     MPI_Comm_split(parent, 0, 0, &comm);
     MPI_Comm_free(&parent);
     EXPECT(is_named(WORLD, "MPI_COMM_WORLD") && is_named(comm, ""));
-    EXPECT_CLASS(MPI_Send(&rank, 1, MPI_INT, size, 0, comm), MPI_ERR_RANK);
-    EXPECT(is_named(comm, "bad rank"));
+    MPI_Sendrecv(&rank, 1, MPI_INT, NEXT, 0, NULL, 0, MPI_INT, PREVIOUS, 0, comm,
+                 MPI_STATUS_IGNORE);
+    EXPECT(is_named(comm, "too short"));
 
     MPI_Add_error_class(&error_class);
     MPI_Add_error_code(error_class, &code);
