@@ -59,49 +59,49 @@ struct form {
 #define MPI_ANYTIME_FUNCTION(name, ...) PLAIN_FUNCTION(name, AT_ANY_TIME, __VA_ARGS__)
 
 /* The same, for one whose speed counts: all that it calls in its own file is inlined. */
-#define MPI_HOT_FUNCTION(name, ...) \
-    BODY(name, __VA_ARGS__); \
-    FLAT ENTRY(name, WHILE_RUNNING, (EACH(PLAIN, __VA_ARGS__)), CALL(name, __VA_ARGS__)) \
+#define MPI_HOT_FUNCTION(name, ...)                                                       \
+    BODY(name, __VA_ARGS__);                                                              \
+    FLAT ENTRY(name, WHILE_RUNNING, (EACH(PLAIN, __VA_ARGS__)), CALL(name, __VA_ARGS__)); \
     BODY(name, __VA_ARGS__)
 
 /* The same, without parameters. */
-#define MPI_NULLARY_FUNCTION(name)                        \
-    static int name##_body(struct mpi_rank *self);        \
-    ENTRY(name, WHILE_RUNNING, (void), name##_body(self)) \
+#define MPI_NULLARY_FUNCTION(name)                         \
+    static int name##_body(struct mpi_rank *self);         \
+    ENTRY(name, WHILE_RUNNING, (void), name##_body(self)); \
     static int name##_body(struct mpi_rank *self)
 
 /* MPI_name and MPI_name_c. */
-#define MPI_COUNTED_FUNCTION(name, ...)                                                 \
-    BODY(name, __VA_ARGS__);                                                            \
-    ENTRY(name, WHILE_RUNNING, (EACH(PLAIN, __VA_ARGS__)), CALL(name, __VA_ARGS__))     \
-    ENTRY(name##_c, WHILE_RUNNING, (EACH(LARGE, __VA_ARGS__)), CALL(name, __VA_ARGS__)) \
+#define MPI_COUNTED_FUNCTION(name, ...)                                                  \
+    BODY(name, __VA_ARGS__);                                                             \
+    ENTRY(name, WHILE_RUNNING, (EACH(PLAIN, __VA_ARGS__)), CALL(name, __VA_ARGS__));     \
+    ENTRY(name##_c, WHILE_RUNNING, (EACH(LARGE, __VA_ARGS__)), CALL(name, __VA_ARGS__)); \
     BODY(name, __VA_ARGS__)
 
 /* The next three define MPI_name, its nonblocking and persistent forms, and the _c form of each.
  * Their bodies also see `form`. */
 
-#define MPI_COLLECTIVE(name, nonblocking, ...)                                        \
-    BODY_OF_FORMS(name, __VA_ARGS__);                                                 \
-    FLAT FORM(name, name, (), (.mode = BLOCKING), __VA_ARGS__)                        \
-        FORM(nonblocking, name, (, MPI_Request * request),                            \
-             (.mode = NONBLOCKING, .request = request), __VA_ARGS__)                  \
-            FORM(name##_init, name, (, MPI_Info info, MPI_Request * request),         \
-                 (.mode = PERSISTENT, .request = request, .info = info), __VA_ARGS__) \
-                BODY_OF_FORMS(name, __VA_ARGS__)
+#define MPI_COLLECTIVE(name, nonblocking, ...)                                 \
+    BODY_OF_FORMS(name, __VA_ARGS__);                                          \
+    FLAT FORM(name, name, (), (.mode = BLOCKING), __VA_ARGS__);                \
+    REQUEST_FORM(nonblocking, name, NONBLOCKING, __VA_ARGS__);                 \
+    FORM(name##_init, name, (, MPI_Info info, MPI_Request * request),          \
+         (.mode = PERSISTENT, .request = request, .info = info), __VA_ARGS__); \
+    BODY_OF_FORMS(name, __VA_ARGS__)
 
-#define MPI_SEND_FUNCTION(name, nonblocking, ...)                    \
-    BODY_OF_FORMS(name, __VA_ARGS__);                                \
-    FLAT FORM(name, name, (), (.mode = BLOCKING), __VA_ARGS__)       \
-        FLAT REQUEST_FORM(nonblocking, name, NONBLOCKING, __VA_ARGS__)    \
-            REQUEST_FORM(name##_init, name, PERSISTENT, __VA_ARGS__) \
-                BODY_OF_FORMS(name, __VA_ARGS__)
+#define MPI_SEND_FUNCTION(name, nonblocking, ...)                   \
+    BODY_OF_FORMS(name, __VA_ARGS__);                               \
+    FLAT FORM(name, name, (), (.mode = BLOCKING), __VA_ARGS__);     \
+    FLAT REQUEST_FORM(nonblocking, name, NONBLOCKING, __VA_ARGS__); \
+    REQUEST_FORM(name##_init, name, PERSISTENT, __VA_ARGS__);       \
+    BODY_OF_FORMS(name, __VA_ARGS__)
 
 /* Only MPI_Recv has a persistent form, so that is left to REQUEST_FORM(). */
 #define MPI_RECEIVE_FUNCTION(name, nonblocking, ...)                                     \
     BODY_OF_FORMS(name, __VA_ARGS__);                                                    \
     FLAT FORM(name, name, (, MPI_Status * status), (.mode = BLOCKING, .status = status), \
-              __VA_ARGS__) REQUEST_FORM(nonblocking, name, NONBLOCKING, __VA_ARGS__)     \
-        BODY_OF_FORMS(name, __VA_ARGS__)
+              __VA_ARGS__);                                                              \
+    FLAT REQUEST_FORM(nonblocking, name, NONBLOCKING, __VA_ARGS__);                      \
+    BODY_OF_FORMS(name, __VA_ARGS__)
 
 /* Makes MPI_name a twin of PMPI_name that a profiling tool may replace. */
 #define MPI_TWIN(name) \
@@ -132,11 +132,11 @@ void *mpi_handle_from_int(int number);
         struct mpi_rank *self = mpi_thread.rank;                                        \
         return mpi_exit(self, "MPI_" #name, body);                                      \
     }                                                                                   \
-    MPI_TWIN(name);
+    MPI_TWIN(name)
 
-#define PLAIN_FUNCTION(name, time, ...)                                    \
-    BODY(name, __VA_ARGS__);                                               \
-    ENTRY(name, time, (EACH(PLAIN, __VA_ARGS__)), CALL(name, __VA_ARGS__)) \
+#define PLAIN_FUNCTION(name, time, ...)                                     \
+    BODY(name, __VA_ARGS__);                                                \
+    ENTRY(name, time, (EACH(PLAIN, __VA_ARGS__)), CALL(name, __VA_ARGS__)); \
     BODY(name, __VA_ARGS__)
 
 #define BODY(name, ...)                                                          \
@@ -148,7 +148,7 @@ void *mpi_handle_from_int(int number);
 /* `more` is the form's extra parameters, and `fields` fills its struct form from them. */
 #define FORM(name, of, more, fields, ...)                                  \
     ENTRY(name, WHILE_RUNNING, (EACH(PLAIN, __VA_ARGS__) UNWRAP more),     \
-          FORM_CALL(of, fields, __VA_ARGS__))                              \
+          FORM_CALL(of, fields, __VA_ARGS__));                             \
     ENTRY(name##_c, WHILE_RUNNING, (EACH(LARGE, __VA_ARGS__) UNWRAP more), \
           FORM_CALL(of, fields, __VA_ARGS__))
 #define FORM_CALL(of, fields, ...) \

@@ -143,8 +143,8 @@ static inline int plan_both_sides(struct mpi_rank *self, struct plan *plan,
         targets = call->neighbours->count;
     }
     if (is_sparse || received->style == TYPED)
- plan_empty_sides(plan);
- if (received->style == TYPED) {
+        plan_empty_sides(plan);
+    if (received->style == TYPED) {
         plan->layout_count = 0;
         if (!(plan->layouts = (const struct layout **)malloc((size_t)(sources + targets + 1) *
                                                              sizeof(struct layout *))))

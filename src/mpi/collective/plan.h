@@ -33,7 +33,8 @@ static inline struct blocks *blocks_of(struct plan *plan, enum side side)
 
 /* Field by field, here and in mpi_reducer_find(): a structure that is built and then copied is read
  * back in wider pieces than it was written, which stalls the processor. */
-static ALWAYS_INLINE void set_view(struct blocks *blocks, const void *base, const struct layout *layout, MPI_Count count)
+static ALWAYS_INLINE void set_view(struct blocks *blocks, const void *base,
+                                   const struct layout *layout, MPI_Count count)
 {
     blocks->view.base = (char *)base;
     blocks->view.layout = layout;

@@ -27,7 +27,7 @@ static inline int plan_operands(struct mpi_rank *self, struct plan *plan, struct
     TRY(committed_type_find(self, "", given.datatype, &plan->types[SENT]));
     TRY(mpi_reducer_find(self, given.op, plan->types[SENT], &call->reducer, &plan->user, &layout));
     set_view(&call->send, given.sendbuf, layout, count);
- set_view(&call->recv, given.recvbuf, layout, count);
+    set_view(&call->recv, given.recvbuf, layout, count);
     return not_negative(MPI_ERR_COUNT, count);
 }
 
@@ -63,7 +63,7 @@ MPI_COLLECTIVE(Reduce, Ireduce, (const void *, sendbuf), (void *, recvbuf), (COU
         TRY(check_buffer("receive ", recvbuf, count, plan.collective.call.recv.view.layout));
     } else {
         plan_empty_sides(&plan);
- plan.collective.call.reducer = (struct reducer){0};
+        plan.collective.call.reducer = (struct reducer){0};
     }
     return plan_carry_out(self, &plan, form);
 }

@@ -66,7 +66,7 @@ MPI_RECEIVE_FUNCTION(Recv, Irecv, RECV_PARAMETERS)
     return receive_in_form(self, found, from, form);
 }
 
-REQUEST_FORM(Recv_init, Recv, PERSISTENT, RECV_PARAMETERS)
+REQUEST_FORM(Recv_init, Recv, PERSISTENT, RECV_PARAMETERS);
 
 /* Claimed messages */
 
