@@ -99,10 +99,10 @@ void derived_take_back(struct derived *derived);
 
 /* MPI_name and MPI_name_c, each with `newtype` after the given parameters. The body fills `recipe`,
  * and may fail at any point. */
-#define TYPE_CONSTRUCTOR(name, combiner, ...)                            \
-    BODY(name, __VA_ARGS__, (struct recipe *, recipe));                  \
-    CONSTRUCTOR_FORM(name, name, PLAIN, combiner, false, __VA_ARGS__)    \
-    CONSTRUCTOR_FORM(name##_c, name, LARGE, combiner, true, __VA_ARGS__) \
+#define TYPE_CONSTRUCTOR(name, combiner, ...)                             \
+    BODY(name, __VA_ARGS__, (struct recipe *, recipe));                   \
+    CONSTRUCTOR_FORM(name, name, PLAIN, combiner, false, __VA_ARGS__);    \
+    CONSTRUCTOR_FORM(name##_c, name, LARGE, combiner, true, __VA_ARGS__); \
     BODY(name, __VA_ARGS__, (struct recipe *, recipe))
 
 #define CONSTRUCTOR_FORM(name, of, way, how, is_large, ...)                         \
