@@ -149,10 +149,29 @@ static ALWAYS_INLINE void copy_by_length(struct runs to, struct runs from, size_
         copy_each(to, from, count, length, 0);
 }
 
+/* Processors load more often than they store, so small runs are joined on their way into a row.
+ * Returns how many it has copied. */
+static ALWAYS_INLINE size_t copy_joined(char *to, struct runs from, size_t count)
+{
+    typedef uint64_t pair __attribute__((vector_size(16), aligned(1), may_alias));
+    typedef uint64_t word __attribute__((aligned(1), may_alias));
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count / 2; i++, from = runs_after(from, 2))
+        ((pair *)to)[i] = (pair){*(word *)first_run(from), *(word *)first_run(runs_after(from, 1))};
+    return count / 2 * 2;
+}
+
 /* The branches are alike on purpose: each gets loops that know which sides have places. */
 static void copy_runs(struct runs to, struct runs from, size_t count, size_t length)
 {
     // NOLINTBEGIN(bugprone-branch-clone)
+    if (length == 8 && to.stride == 8 && !to.places) {
+        size_t done =
+            from.places ? copy_joined(to.base, from, count) : copy_joined(to.base, from, count);
+        to = runs_after(to, done);
+        from = runs_after(from, done);
+        count -= done;
+    }
     if (!to.places && !from.places)
         copy_by_length(to, from, count, length);
     else if (!to.places)

@@ -7,12 +7,12 @@ enum { CHUNK_BYTES = 4096 };
 
 /* What to do to the target. */
 struct update {
-    struct view origin;             /* empty for MPI_NO_OP */
-    reduction_kernel *kernel;       /* NULL to replace */
-    const struct datatype *element; /* what the kernel works on */
+    struct view origin;         /* empty for MPI_NO_OP */
+    reduction_kernel *kernel;   /* NULL to replace */
+    const struct layout *array; /* of the predefined type that the kernel works on */
 };
 
-static int choose_kernel(struct update *update, struct view target, MPI_Op op)
+static ALWAYS_INLINE int choose_kernel(struct update *update, struct view target, MPI_Op op)
 {
     enum builtin_operator builtin = mpi_builtin_operator(op);
     const struct datatype *element = datatype_of_layout(target.layout)->element;
@@ -27,44 +27,42 @@ static int choose_kernel(struct update *update, struct view target, MPI_Op op)
         return fail(MPI_ERR_OP, "MPI_%s does not apply to %s", operator_name(builtin),
                     element->name);
     update->kernel = builtin_reducer(element->basic, builtin).kernel;
-    update->element = element;
+    update->array = &element->layout;
     return MPI_SUCCESS;
 }
 
 /* Kernels take arrays, so data with gaps passes through chunks that stay in the first-level cache.
  * That also leaves a pair's padding alone. */
-__attribute__((noinline)) static void combine_in_chunks(struct view target,
-                                                        const struct update *update)
+static void combine_in_chunks(const struct view *target, const struct view *origin,
+                              reduction_kernel *kernel, const struct layout *array)
 {
     _Alignas(CACHE_LINE) char left[CHUNK_BYTES], right[CHUNK_BYTES];
-    struct view origin = update->origin;
-    const struct layout *array = &update->element->layout;
-    size_t bytes = view_bytes(origin), most = CHUNK_BYTES / (size_t)array->extent * array->size;
+    size_t bytes = view_bytes(*origin), most = CHUNK_BYTES / (size_t)array->extent * array->size;
+    bool is_array = origin->layout->dense && array->dense;
     for (size_t at = 0; at < bytes; at += most) {
         size_t part = min_size(most, bytes - at);
-        bool is_array = origin.layout->dense && array->dense;
         if (!is_array)
-            layout_copy(right, array, 0, origin.base, origin.layout, at, part);
-        layout_copy(left, array, 0, target.base, target.layout, at, part);
-        update->kernel(left, left, is_array ? origin.base + at : right, part / array->size);
-        layout_copy(target.base, target.layout, at, left, array, 0, part);
+            layout_copy(right, array, 0, origin->base, origin->layout, at, part);
+        layout_copy(left, array, 0, target->base, target->layout, at, part);
+        kernel(left, left, is_array ? origin->base + at : right, part / array->size);
+        layout_copy(target->base, target->layout, at, left, array, 0, part);
     }
 }
 
-static ALWAYS_INLINE void apply(struct view target, const struct update *update)
+static ALWAYS_INLINE void apply(const struct view *target, const struct update *update)
 {
     struct view origin = update->origin;
+    const struct layout *array = update->array;
     if (!update->kernel)
-        view_copy(target, origin, 0, view_bytes(origin));
-    else if (likely(target.layout->dense && origin.layout->dense && update->element->layout.dense))
-        update->kernel(target.base, target.base, origin.base,
-                       origin.count * datatype_of_layout(origin.layout)->elements /
-                           update->element->elements);
+        view_copy(*target, origin, 0, view_bytes(origin));
+    else if (likely(target->layout->dense && origin.layout->dense && array->dense))
+        update->kernel(target->base, target->base, origin.base,
+                       origin.layout == array ? origin.count : view_bytes(origin) / array->size);
     else
-        combine_in_chunks(target, update);
+        combine_in_chunks(target, &origin, update->kernel, array);
 }
 
-static pthread_mutex_t *guard_of(const struct remote *remote)
+static struct guard *guard_of(const struct remote *remote)
 {
     return &window_target(remote->window, remote->rank)->window->guard;
 }
@@ -88,11 +86,11 @@ static ALWAYS_INLINE int accumulate(struct remote *remote, struct view origin, M
         TRY(check_match(*result, "result", remote->data, "target"));
     TRY(remote_reach(remote, bytes));
 
-    pthread_mutex_lock(guard_of(remote));
+    guard_take(guard_of(remote));
     if (result)
         view_copy(*result, remote->data, 0, bytes);
-    apply(remote->data, &update);
-    pthread_mutex_unlock(guard_of(remote));
+    apply(&remote->data, &update);
+    guard_release(guard_of(remote));
     if (result)
         window_poll(remote->window);
     return MPI_SUCCESS;
@@ -171,11 +169,11 @@ MPI_FUNCTION(Compare_and_swap, (const void *, origin_addr), (const void *, compa
 
     /* The result is stored last, because programs often pass one variable as two arguments. */
     char found[COPY_INLINE_BYTES];
-    pthread_mutex_lock(guard_of(&remote));
+    guard_take(guard_of(&remote));
     copy_bytes(found, remote.data.base, size);
     if (memcmp(found, compare_addr, size) == 0)
         copy_bytes(remote.data.base, origin_addr, size);
-    pthread_mutex_unlock(guard_of(&remote));
+    guard_release(guard_of(&remote));
     copy_bytes(result_addr, found, size);
     window_poll(remote.window);
     return MPI_SUCCESS;

@@ -9,8 +9,6 @@
 
 static void free_window(struct window *window)
 {
-    window_lock_destroy(&window->lock);
-    pthread_mutex_destroy(&window->guard);
     tdestroy(window->regions, free);
     mpi_info_clear(&window->hints);
     free(window->allocation);
@@ -80,8 +78,7 @@ static int prepare(struct mpi_rank *self, const struct mpi_comm *comm, const str
     struct window *window = own->window = allocate_lines(sizeof *window);
     if (!window)
         return fail_no_memory();
-    *window = (struct window){.guard = PTHREAD_MUTEX_INITIALIZER,
-                              .posted = calloc((size_t)comm->size, sizeof *window->posted),
+    *window = (struct window){.posted = calloc((size_t)comm->size, sizeof *window->posted),
                               .rank = comm->rank,
                               .ranks = comm->size,
                               .access = calloc((size_t)comm->size, sizeof *window->access)};
@@ -99,15 +96,18 @@ static int prepare(struct mpi_rank *self, const struct mpi_comm *comm, const str
 /* Gives every rank of a shared window its place in one block. */
 static int share_memory(struct window *window, struct target *targets)
 {
-    const char *apart = mpi_info_value(&window->hints, "alloc_shared_noncontig");
-    size_t alignment = apart && strcasecmp(apart, "true") == 0 ? alignment_of(window) : 1;
-    size_t total = 0;
+    const char *hint = mpi_info_value(&window->hints, "alloc_shared_noncontig");
+    bool are_apart = hint && strcasecmp(hint, "true") == 0;
+    size_t alignment = are_apart ? alignment_of(window) : 1, total = 0;
+    char *next;
     for (int rank = 0; rank < window->ranks; rank++)
         if (__builtin_add_overflow(total, round_up((size_t)targets[rank].size, alignment), &total))
             total = SIZE_MAX;
-    TRY(allocate_memory(window, total, &targets[0].base));
-    for (struct target *target = targets; target + 1 < targets + window->ranks; target++)
-        target[1].base = target->base + round_up((size_t)target->size, alignment);
+    TRY(allocate_memory(window, total, &next));
+    for (struct target *target = targets; target < targets + window->ranks; target++) {
+        target->base = are_apart && target->size == 0 ? NULL : next;
+        next += round_up((size_t)target->size, alignment);
+    }
     return MPI_SUCCESS;
 }
 

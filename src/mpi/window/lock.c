@@ -2,13 +2,8 @@
 
 void window_lock_init(struct window_lock *lock)
 {
-    *lock = (struct window_lock){.guard = PTHREAD_MUTEX_INITIALIZER};
+    *lock = (struct window_lock){0};
     list_init(&lock->queue);
-}
-
-void window_lock_destroy(struct window_lock *lock)
-{
-    pthread_mutex_destroy(&lock->guard);
 }
 
 static bool try_to_take(struct window_lock *lock, bool exclusive)
@@ -35,33 +30,33 @@ static void serve_queue(struct window_lock *lock)
 
 bool window_lock_claim(struct window_lock *lock, struct lock_claim *claim)
 {
-    pthread_mutex_lock(&lock->guard);
+    guard_take(&lock->guard);
     bool taken = list_is_empty(&lock->queue) && try_to_take(lock, claim->exclusive);
     if (!taken)
         list_append(&lock->queue, &claim->link);
-    pthread_mutex_unlock(&lock->guard);
+    guard_release(&lock->guard);
     return taken;
 }
 
 bool window_lock_withdraw(struct window_lock *lock, struct lock_claim *claim)
 {
-    pthread_mutex_lock(&lock->guard);
+    guard_take(&lock->guard);
     bool is_queued = !flag_read(&claim->granted);
     if (is_queued) {
         list_remove(&claim->link);
         serve_queue(lock);
     }
-    pthread_mutex_unlock(&lock->guard);
+    guard_release(&lock->guard);
     return is_queued;
 }
 
 void window_lock_release(struct window_lock *lock)
 {
-    pthread_mutex_lock(&lock->guard);
+    guard_take(&lock->guard);
     if (lock->is_exclusive)
         lock->is_exclusive = false;
     else
         lock->sharers--;
     serve_queue(lock);
-    pthread_mutex_unlock(&lock->guard);
+    guard_release(&lock->guard);
 }

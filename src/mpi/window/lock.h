@@ -3,10 +3,11 @@
 #ifndef CONVENE_MPI_WINDOW_LOCK_H
 #define CONVENE_MPI_WINDOW_LOCK_H
 
+#include "mpi/window/guard.h"
 #include "team/rank.h"
 
 struct window_lock {
-    pthread_mutex_t guard; /* of the rest; never held while waiting */
+    struct guard guard; /* of the rest */
     int sharers;
     bool is_exclusive;
     struct list queue;
@@ -21,7 +22,6 @@ struct lock_claim {
 };
 
 void window_lock_init(struct window_lock *lock);
-void window_lock_destroy(struct window_lock *lock);
 
 /* Takes the lock, or else joins the queue and returns false; the rank is woken once `granted`. */
 bool window_lock_claim(struct window_lock *lock, struct lock_claim *claim);

@@ -24,10 +24,10 @@ static struct region *region_at(struct window *window, uintptr_t address)
 
 bool window_has_attached(struct window *window, uintptr_t first, uintptr_t last)
 {
-    pthread_mutex_lock(&window->guard);
+    guard_take(&window->guard);
     const struct region *region = region_at(window, first);
     bool is_attached = region && (last <= region->last || region_at(window, last));
-    pthread_mutex_unlock(&window->guard);
+    guard_release(&window->guard);
     return is_attached;
 }
 
@@ -66,10 +66,10 @@ MPI_FUNCTION(Win_attach, (MPI_Win, win), (void *, base), (MPI_Aint, size))
     }
     if (!base)
         return fail(MPI_ERR_BASE, "base is NULL, but size is %lld", (long long)size);
-    pthread_mutex_lock(&window->guard);
+    guard_take(&window->guard);
     int error =
         attach(window, (struct region){(uintptr_t)base, (uintptr_t)base + (size_t)size - 1});
-    pthread_mutex_unlock(&window->guard);
+    guard_release(&window->guard);
     return error;
 }
 
@@ -77,12 +77,12 @@ MPI_FUNCTION(Win_detach, (MPI_Win, win), (const void *, base))
 {
     struct window *window;
     TRY(dynamic_window_find(self, win, &window));
-    pthread_mutex_lock(&window->guard);
+    guard_take(&window->guard);
     struct region *region = region_at(window, (uintptr_t)base);
     bool is_attached = region && region->first == (uintptr_t)base;
     if (is_attached)
         tdelete(region, &window->regions, compare_regions);
-    pthread_mutex_unlock(&window->guard);
+    guard_release(&window->guard);
 
     if (is_attached)
         free(region);

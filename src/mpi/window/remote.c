@@ -60,14 +60,15 @@ int remote_check_range(struct remote *remote, size_t bytes)
     return MPI_SUCCESS;
 }
 
-int fail_to_match(struct view to, const char *to_name, struct view from, const char *from_name)
+int fail_to_match(const struct layout *to, size_t room, const char *to_name,
+                  const struct layout *from, size_t bytes, const char *from_name)
 {
-    if (view_bytes(from) > view_bytes(to))
+    if (bytes > room)
         return fail(MPI_ERR_TRUNCATE, "the %s has %zu bytes of data, but the %s has room for %zu",
-                    from_name, view_bytes(from), to_name, view_bytes(to));
+                    from_name, bytes, to_name, room);
     return fail(MPI_ERR_TYPE, "the %s (%s) and the %s (%s) differ in their basic types", from_name,
-                datatype_name(datatype_of_layout(from.layout)), to_name,
-                datatype_name(datatype_of_layout(to.layout)));
+                datatype_name(datatype_of_layout(from)), to_name,
+                datatype_name(datatype_of_layout(to)));
 }
 
 int remote_finish_request(struct mpi_rank *self, MPI_Win win, MPI_Request *request)

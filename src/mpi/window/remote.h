@@ -15,7 +15,7 @@
 
 /* MPI_name, its twin that returns a request, and the _c form of each. */
 #define MPI_ONE_SIDED(name, with_request, ...)                                \
-    BODY(name, __VA_ARGS__);                                                  \
+    __attribute__((always_inline)) BODY(name, __VA_ARGS__);                   \
     MPI_COUNTED_FUNCTION(with_request, __VA_ARGS__, (MPI_Request *, request)) \
     {                                                                         \
         TRY(need(request));                                                   \
@@ -57,28 +57,28 @@ static ALWAYS_INLINE int remote_reach(struct remote *remote, size_t bytes)
     if (unlikely(!window->is_fenced && window->access[remote->rank] < ACCESS_POSTED))
         TRY(remote_check_epoch(remote));
     const struct target *target = window_target(window, remote->rank);
-    size_t offset;
+    ptrdiff_t offset;
     if (unlikely(!remote->data.layout->dense || bytes > (size_t)target->size ||
                  __builtin_mul_overflow(remote->displacement, target->unit, &offset) ||
-                 offset > (size_t)target->size - bytes))
+                 (size_t)offset > (size_t)target->size - bytes))
         return remote_check_range(remote, bytes);
     remote->data.base = target->base + offset;
     return MPI_SUCCESS;
 }
 
-COLD int fail_to_match(struct view to, const char *to_name, struct view from,
-                       const char *from_name);
+COLD int fail_to_match(const struct layout *to, size_t room, const char *to_name,
+                       const struct layout *from, size_t bytes, const char *from_name);
 
 /* As in a message, the data must fit where it goes and keep its basic types. */
 static ALWAYS_INLINE int check_match(struct view to, const char *to_name, struct view from,
                                      const char *from_name)
 {
-    size_t bytes = view_bytes(from);
-    if (likely(bytes <= view_bytes(to) &&
-               (to.layout == from.layout ||
-                signatures_agree(view_signature(to, bytes), view_signature(from, bytes)))))
+    size_t bytes = view_bytes(from), room = view_bytes(to);
+    if (likely(bytes <= room) &&
+        (likely(to.layout == from.layout) ||
+         signatures_agree(view_signature(to, bytes), view_signature(from, bytes))))
         return MPI_SUCCESS;
-    return known_failure(fail_to_match(to, to_name, from, from_name));
+    return known_failure(fail_to_match(to.layout, room, to_name, from.layout, bytes, from_name));
 }
 
 /* The operation is complete already. */

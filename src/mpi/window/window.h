@@ -44,9 +44,9 @@ struct directory {
 struct window {
     /* Written by origins. */
     _Alignas(CACHE_LINE) struct window_lock lock;
-    _Alignas(CACHE_LINE) pthread_mutex_t guard; /* of atomic operations, and of `regions` */
-    void *regions;                              /* attached memory; see regions.c */
-    _Alignas(CACHE_LINE) flag completions;      /* counts origins' calls of MPI_Win_complete */
+    _Alignas(CACHE_LINE) struct guard guard; /* of atomic operations, and of `regions` */
+    void *regions;                           /* attached memory; see regions.c */
+    _Alignas(CACHE_LINE) flag completions;   /* counts origins' calls of MPI_Win_complete */
     _Atomic bool *posted; /* by target: set by its MPI_Win_post, cleared by our MPI_Win_complete */
 
     /* The rank's own. Others read `access` once it has departed, to see what it left locked. */
