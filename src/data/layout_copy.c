@@ -106,21 +106,32 @@ static ALWAYS_INLINE void skip_bytes(struct cursor *cursor, size_t bytes)
         skip_runs(cursor, 1);
 }
 
-/* Copies `count` runs, each as a move of `width` bytes from either end; 0 stands for any length. */
+/* Copies run `index` as a move of `width` bytes from either end; 0 stands for any length. */
+static ALWAYS_INLINE void copy_run(struct runs to, struct runs from, size_t index, size_t length,
+                                   size_t width)
+{
+    char *target = first_run(runs_after(to, index)), *source = first_run(runs_after(from, index));
+    if (width == 0)
+        copy_bytes(target, source, length);
+    else if (__builtin_constant_p(length))
+        memcpy(target, source, length);
+    else
+        copy_both_ends(target, source, length, width);
+}
+
+/* Short runs go four at a time. One by one, each address would wait a cycle for the one before. */
 static ALWAYS_INLINE void copy_each(struct runs to, struct runs from, size_t count, size_t length,
                                     size_t width)
 {
+    for (; width > 0 && width <= 8 && count >= 4; count -= 4) {
 #pragma GCC unroll 4
-    for (; count > 0; count--) {
-        if (width == 0)
-            copy_bytes(first_run(to), first_run(from), length);
-        else if (width == length && __builtin_constant_p(length))
-            memcpy(first_run(to), first_run(from), width);
-        else
-            copy_both_ends(first_run(to), first_run(from), length, width);
-        to = runs_after(to, 1);
-        from = runs_after(from, 1);
+        for (size_t i = 0; i < 4; i++)
+            copy_run(to, from, i, length, width);
+        to = runs_after(to, 4);
+        from = runs_after(from, 4);
     }
+    for (size_t i = 0; i < count; i++)
+        copy_run(to, from, i, length, width);
 }
 
 /* The moves are chosen once, outside the loop. */
@@ -149,29 +160,10 @@ static ALWAYS_INLINE void copy_by_length(struct runs to, struct runs from, size_
         copy_each(to, from, count, length, 0);
 }
 
-/* Processors load more often than they store, so small runs are joined on their way into a row.
- * Returns how many it has copied. */
-static ALWAYS_INLINE size_t copy_joined(char *to, struct runs from, size_t count)
-{
-    typedef uint64_t pair __attribute__((vector_size(16), aligned(1), may_alias));
-    typedef uint64_t word __attribute__((aligned(1), may_alias));
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count / 2; i++, from = runs_after(from, 2))
-        ((pair *)to)[i] = (pair){*(word *)first_run(from), *(word *)first_run(runs_after(from, 1))};
-    return count / 2 * 2;
-}
-
 /* The branches are alike on purpose: each gets loops that know which sides have places. */
 static void copy_runs(struct runs to, struct runs from, size_t count, size_t length)
 {
     // NOLINTBEGIN(bugprone-branch-clone)
-    if (length == 8 && to.stride == 8 && !to.places) {
-        size_t done =
-            from.places ? copy_joined(to.base, from, count) : copy_joined(to.base, from, count);
-        to = runs_after(to, done);
-        from = runs_after(from, done);
-        count -= done;
-    }
     if (!to.places && !from.places)
         copy_by_length(to, from, count, length);
     else if (!to.places)
