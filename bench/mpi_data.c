@@ -17,7 +17,7 @@ enum shape { SINGLE, ROW, VECTOR, BLOCKS, INDEXED };
 struct trial {
     const struct operation *operation;
     int rank;
-    double *send, *recv;
+    double *send, *recv, *exposed;
     int count;
     MPI_Datatype type;
     MPI_Win win;
@@ -86,6 +86,14 @@ static void put_with_fences(const struct trial *t)
     MPI_Win_fence(MPI_MODE_NOSUCCEED, t->win);
 }
 
+/* The target then reads each cache line, as a program would. */
+static void put_and_read(const struct trial *t)
+{
+    put_with_fences(t);
+    for (int i = 0; i < t->count; i += 8)
+        (void)((volatile double *)t->exposed)[i];
+}
+
 static void put_with_post(const struct trial *t)
 {
     MPI_Win_post(t->other, 0, t->win);
@@ -118,6 +126,7 @@ static const struct operation operations[] = {
     {"compare_and_swap", compare_and_swap, SINGLE, 1},
     {"put_lock", put_with_lock, SINGLE, 0},
     {"put_fence", put_with_fences, SINGLE, 0},
+    {"put_read", put_and_read, ROW, 0},
     {"put_post", put_with_post, SINGLE, 0},
     {"shared_counter", contend, SINGLE, 0},
 };
@@ -202,15 +211,14 @@ int main(int argc, char **argv)
     }
 
     MPI_Group world;
-    double *exposed;
     MPI_Comm_group(MPI_COMM_WORLD, &world);
     MPI_Group_excl(world, 1, &trial.rank, &trial.other);
-    MPI_Win_allocate(ROOM * sizeof(double), sizeof(double), MPI_INFO_NULL, MPI_COMM_WORLD, &exposed,
-                     &trial.win);
+    MPI_Win_allocate(ROOM * sizeof(double), sizeof(double), MPI_INFO_NULL, MPI_COMM_WORLD,
+                     &trial.exposed, &trial.win);
     trial.send = allocate(ROOM, sizeof(double));
     trial.recv = allocate(ROOM, sizeof(double));
     for (int i = 0; i < ROOM; i++)
-        trial.send[i] = trial.recv[i] = exposed[i] = i;
+        trial.send[i] = trial.recv[i] = trial.exposed[i] = i;
 
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
         trial.operation = &operations[i];

@@ -7,16 +7,6 @@
 #include "standard/case.h"
 #include "support/suite.h"
 
-static void expect_error(int line, int code, int wanted, const char *phrase)
-{
-    char text[MPI_MAX_ERROR_STRING];
-    MPI_Error_string(code, text, &(int){0});
-    if (code != wanted || !strstr(text, phrase))
-        case_failed(__FILE__, line, text, code, wanted);
-}
-
-#define EXPECT_ERROR(call, wanted, phrase) expect_error(__LINE__, call, MPI_ERR_##wanted, phrase)
-
 MPI_CASE(bad_arguments_are_named, 2)
 {
     int x[4] = {0}, y[4];

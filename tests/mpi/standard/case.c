@@ -22,6 +22,14 @@ void case_failed(const char *file, int line, const char *claim, long long got, l
     abort();
 }
 
+void expect_error(const char *file, int line, int code, int wanted, const char *phrase)
+{
+    char text[MPI_MAX_ERROR_STRING];
+    MPI_Error_string(code, text, &(int){0});
+    if (code != wanted || !strstr(text, phrase))
+        case_failed(file, line, text, code, wanted);
+}
+
 int class_of(int code)
 {
     int error_class;

@@ -56,6 +56,11 @@ static inline void expect_equal(const char *file, int line, const char *claim, l
 #define EXPECT(claim) ((claim) ? (void)0 : case_failed(__FILE__, __LINE__, #claim, false, true))
 #define EXPECT_CLASS(code, wanted) EXPECT_EQUAL(class_of(code), wanted)
 
+/* For convene's own sentences: the error's text must contain `phrase`. */
+#define EXPECT_ERROR(call, wanted, phrase) \
+    expect_error(__FILE__, __LINE__, call, MPI_ERR_##wanted, phrase)
+void expect_error(const char *file, int line, int code, int wanted, const char *phrase);
+
 int class_of(int code);
 int rank_in(MPI_Comm comm);
 int size_of(MPI_Comm comm);
