@@ -20,7 +20,7 @@ enum {
     TRAIT_INITIAL = 1 << 3,
     TRAIT_GAPS = 1 << 4,        /* a reduction of elements that are not dense */
     TRAIT_NONBLOCKING = 1 << 5, /* under MPI, where the two forms never match */
-    TRAIT_SUBSTITUTED = 1 << 5, /* an algorithm will move the data; see substitute.h */
+    TRAIT_SUBSTITUTED = 1 << 6, /* an algorithm will move the data; see substitute.h */
 };
 
 /* A round stages at most this much, even if the team has room for more. */

@@ -43,6 +43,9 @@ bool stall_begin(struct rank *rank, struct sleep *sleep)
         awake--;
     if (awake <= 0 && !rank->is_stalled)
         stall(rank);
+    /* Virtual time cannot wait for a thread outside the library, which may be joining this one. */
+    if (awake > 0 && unlikely(rank->job->clock) && no_bell_has_rung(rank->job))
+        rank->job->hooks->advance_time(rank->job->clock);
     return awake <= 0;
 }
 

@@ -108,6 +108,14 @@ static int make_mistakes(convene_comm *comm, void *arg)
         CONVENE_ERR_MISMATCH, "which collective to call");
     EXPECT_ERROR(convene_allreduce(comm, CONVENE_IN_PLACE, data, 1, CONVENE_INT64, &appending),
                  CONVENE_ERR_ARGUMENT, "allreduce=ring combines operands out of rank order");
+    convene_request *request = NULL;
+    if (rank == 2)
+        EXPECT_OK(convene_iallreduce(comm, CONVENE_IN_PLACE, data, 1, CONVENE_INT64, CONVENE_SUM,
+                                     &request));
+    EXPECT_ERROR(
+        request ? convene_wait(&request, NULL)
+                : convene_allreduce(comm, CONVENE_IN_PLACE, data, 1, CONVENE_INT64, CONVENE_SUM),
+        CONVENE_ERR_MISMATCH, "when it has a chosen algorithm");
     EXPECT(data[0] == 1 && data[1] == 1);
     EXPECT_OK(convene_allreduce(comm, CONVENE_IN_PLACE, data, 1, CONVENE_INT64, CONVENE_SUM));
     EXPECT(data[0] == RANKS);

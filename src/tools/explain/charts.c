@@ -130,7 +130,7 @@ void draw_sweep(FILE *file, const struct sweep *sweep)
     struct experiment common = sweep->series->experiment;
     common.is_corrected = false; /* the legend names the corrections */
     char subtitle[2 * NAME_BYTES];
-    snprintf(subtitle, sizeof subtitle, "means of %d trials; %s", sweep->trials,
+    snprintf(subtitle, sizeof subtitle, "means (trials at each rate: %d); %s", sweep->trials,
              network_of(&common));
     double legend = PLOT_TOP + PLOT_HEIGHT + 60;
     svg_begin(file,

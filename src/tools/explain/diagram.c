@@ -13,6 +13,7 @@ enum {
     PLAIN_BUFFER = 192,  /* and it takes this much */
     WIDEST_WITH_HISTORY = 2000,
     PLOT_WIDTH = 900, /* of the arrows, unless they need more */
+    ROOMY_ROUND = 72, /* for a message's contents */
     ROOMY_ROW = 24,   /* for labels and bold arrows */
 };
 
@@ -152,20 +153,28 @@ static double round_x(const struct diagram *diagram, int round)
     return diagram->left + (round - 1) * (diagram->arrow_width + diagram->stop_width);
 }
 
+static const char *column_colour(const struct diagram *diagram, int round)
+{
+    return round % 2 == 1 || diagram->stop_width > 0 ? "#f7f9fb" : "#fff";
+}
+
 /* Near the arrow's start, where a round has only one. A long message shows its two ends. */
 static void draw_contents(const struct diagram *diagram, const struct sent_message *message)
 {
     struct labels contents = message->contents;
     if (contents.count == 0)
         return;
+    const char *between = contents.count == 1 ? "" : contents.count == 2 ? " " : "..";
+    struct label_text last = label_text(contents.at[contents.count - 1], diagram->ranks);
+    char text[NAME_BYTES];
+    snprintf(text, sizeof text, "%s%s%s", label_text(contents.at[0], diagram->ranks).text, between,
+             contents.count == 1 ? "" : last.text);
     struct point at = {round_x(diagram, message->round) + 4,
                        row_y(diagram, message->from) + (message->to > message->from ? -9 : 9)};
-    const char *between = contents.count == 1 ? "" : contents.count == 2 ? " " : "…";
-    svg_text(diagram->file, at, (struct font){11, "start", BLUE}, "%s%s%s",
-             label_text(contents.at[0], diagram->ranks).text, between,
-             contents.count == 1
-                 ? ""
-                 : label_text(contents.at[contents.count - 1], diagram->ranks).text);
+    svg_box(diagram->file, (struct point){at.x - 1, at.y - 6},
+            (struct point){svg_text_width(strlen(text), 11) + 1, 12},
+            column_colour(diagram, message->round));
+    svg_text(diagram->file, at, (struct font){11, "start", BLUE}, "%s", text);
 }
 
 static void draw_round_columns(const struct diagram *diagram)
@@ -176,10 +185,10 @@ static void draw_round_columns(const struct diagram *diagram)
         double x = round_x(diagram, round);
         svg_box(diagram->file, (struct point){x, FIRST_ROW},
                 (struct point){diagram->arrow_width, bottom_of(diagram) - FIRST_ROW},
-                round % 2 == 1 || diagram->stop_width > 0 ? "#f7f9fb" : "#fff");
+                column_colour(diagram, round));
         char heading[NAME_BYTES];
-        snprintf(heading, sizeof heading, "%s%d", diagram->arrow_width >= 64 ? "round " : "",
-                 round);
+        snprintf(heading, sizeof heading, "%s%d",
+                 diagram->arrow_width >= ROOMY_ROUND ? "round " : "", round);
         if (round % step == 0)
             draw_heading(diagram, x + diagram->arrow_width / 2, heading);
     }
@@ -195,9 +204,10 @@ static void draw_messages(const struct diagram *diagram)
         svg_arrow(diagram->file, (struct point){x + inset, row_y(diagram, each->from)},
                   (struct point){x + diagram->arrow_width - inset, row_y(diagram, each->to)},
                   arrow_pen(diagram, INK));
-        if (diagram->has_labels && diagram->arrow_width >= 64)
-            draw_contents(diagram, each);
     }
+    if (diagram->has_labels && diagram->arrow_width >= ROOMY_ROUND)
+        for (size_t i = 0; i < outcome->message_count; i++)
+            draw_contents(diagram, &outcome->messages[i]);
 }
 
 static void draw_buffers(const struct diagram *diagram, double right)
@@ -210,6 +220,19 @@ static void draw_buffers(const struct diagram *diagram, double right)
                         outcome->ranks[rank].history[round]);
         draw_buffer(diagram, right, rank, result_of(outcome, rank));
     }
+}
+
+/* An algorithm that works in scratch memory leaves the buffers blank until the end. */
+static bool has_history_to_show(const struct outcome *outcome)
+{
+    for (int rank = 0;
+         outcome->has_history && outcome->rounds > 1 && rank < outcome->experiment.ranks; rank++) {
+        struct labels buffer = outcome->ranks[rank].history[outcome->rounds - 1];
+        for (size_t i = 0; i < buffer.count; i++)
+            if (buffer.at[i].ranks > 0)
+                return true;
+    }
+    return false;
 }
 
 static void draw_by_rounds(struct diagram *diagram)
@@ -225,11 +248,10 @@ static void draw_by_rounds(struct diagram *diagram)
     }
     int rounds = outcome->rounds > 0 ? outcome->rounds : 1;
     diagram->left = RANK_COLUMN + GAP + before;
-    diagram->arrow_width =
-        fmax(7, fmin(diagram->row_height >= ROOMY_ROW ? 110 : 150, (double)PLOT_WIDTH / rounds));
-    if (outcome->has_history && diagram->has_labels &&
-        rounds * (80 + after) <= WIDEST_WITH_HISTORY) {
-        diagram->arrow_width = 80;
+    diagram->arrow_width = fmax(7, fmin(150, (double)PLOT_WIDTH / rounds));
+    if (diagram->has_labels && has_history_to_show(outcome) &&
+        rounds * (ROOMY_ROUND + after) <= WIDEST_WITH_HISTORY) {
+        diagram->arrow_width = fmax(ROOMY_ROUND, diagram->arrow_width - after / 2);
         diagram->stop_width = after;
     }
     double right = round_x(diagram, rounds) + diagram->arrow_width;

@@ -135,7 +135,7 @@ static void print_sweep(FILE *file, const struct sweep *sweep)
                     point->percent_reached, point->messages, point->time);
         fputc('\n', file);
     }
-    fprintf(file, "Means of %d trials; %s\n", sweep->trials,
+    fprintf(file, "Means (trials at each rate: %d); %s\n", sweep->trials,
             network_of(&sweep->series->experiment));
 }
 
