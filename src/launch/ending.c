@@ -41,9 +41,9 @@ static _Noreturn void fail_job(int status, const char *text)
         wait_for_the_end();
     for (int i = 0; i < GRACE_MILLISECONDS && ending.ranks_running > 0; i++)
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-    __fsetlocking(processes[0].stdio.files[STDIN_FILENO],
-                  FSETLOCKING_BYCALLER); /* it may be waiting */
-    fcloseall();                         /* flushes as exit() does */
+    /* Flush as exit() does, without waiting for rank 0 to finish reading its input. */
+    __fsetlocking(processes[0].stdio.files[STDIN_FILENO], FSETLOCKING_BYCALLER);
+    fcloseall();
     output_close();
     (void)!write(STDERR_FILENO, text, strlen(text));
     _exit(ending.status); /* no destructors: other ranks are still running */

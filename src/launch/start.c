@@ -2,7 +2,6 @@
  *
  * The library's constructor runs before those of the program and of its libraries that use MPI. It
  * holds them back, and takes the place of the call by which the executable enters main(). */
-#include <dlfcn.h>
 #include <errno.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -63,7 +62,8 @@ static size_t stack_bytes(void)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_STACK, &limit);
-    size_t bytes = min_size(limit.rlim_cur, (size_t)1 << 30) + 2 * (size_t)SIGNAL_STACK_BYTES;
+    size_t bytes = limit.rlim_cur == RLIM_INFINITY ? (size_t)1 << 30 : limit.rlim_cur;
+    bytes += 2 * (size_t)SIGNAL_STACK_BYTES;
     for (size_t i = 0; i < launch.objects.count; i++) {
         const Elf64_Phdr *thread_locals = object_segment(&launch.objects.items[i], PT_TLS);
         bytes += thread_locals ? thread_locals->p_memsz : 0;
@@ -85,6 +85,16 @@ static void after_fork(void)
     process_self()->is_forked = true;
 }
 
+static void create_processes(struct mpi_world *world, int argc, char **argv)
+{
+    processes = required(allocate_zeroed_lines((size_t)launch.ranks * sizeof *processes));
+    process_count = launch.ranks;
+    for (int rank = 0; rank < launch.ranks; rank++)
+        process_init(&processes[rank], mpi_world_rank(world, rank), argc, argv);
+    mapping_announce(&launch.objects.items[0]);
+    pthread_atfork(NULL, NULL, after_fork);
+}
+
 static int run_job(int argc, char **argv, char **environment)
 {
     (void)environment;
@@ -100,15 +110,9 @@ static int run_job(int argc, char **argv, char **environment)
                                        number_in(VARIABLE_GROUP_OUTPUT, 1)});
     signals_catch();
     libc_start();
-
-    processes = required(allocate_zeroed_lines((size_t)launch.ranks * sizeof *processes));
-    process_count = launch.ranks;
-    for (int rank = 0; rank < launch.ranks; rank++)
-        process_init(&processes[rank], mpi_world_rank(world, rank), argc, argv);
-    mapping_announce(&launch.objects.items[0]);
+    create_processes(world, argc, argv);
     if (launch.ranks > 1)
         sharing_watch(launch.objects, getenv(VARIABLE_SHARED));
-    pthread_atfork(NULL, NULL, after_fork);
     ending_expect(launch.ranks);
 
     if (job_run_threads(mpi_world_job(world), stack_bytes(), run_rank, NULL) != CONVENE_OK)
@@ -143,6 +147,22 @@ static void take_over(void)
         refuse("%s does not start as C and C++ programs do", executable->name);
 }
 
+/* Each of that launcher's processes would silently be the only rank of a job of its own. */
+static void warn_of_other_launcher(void)
+{
+    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
+    for (size_t i = 0; i < array_length(sizes); i++) {
+        const char *size = getenv(sizes[i]);
+        if (size && strtol(size, NULL, 10) > 1) {
+            report(
+                "warning: %s was started by another MPI's launcher, but has loaded convene, so it "
+                "runs alone. Use convene-run, or put that MPI's " MPI_LIBRARY " on LD_LIBRARY_PATH",
+                launch.objects.items[0].name);
+            return;
+        }
+    }
+}
+
 __attribute__((constructor)) static void on_load(void)
 {
     int saved_errno = errno;
@@ -154,6 +174,8 @@ __attribute__((constructor)) static void on_load(void)
     else if (launch.ranks > 1 && !(preloaded && strstr(preloaded, MPI_LIBRARY)))
         refuse("%s loads MPI only as it runs, too late to start ranks. Link it with convene-cc",
                launch.objects.items[0].name);
+    else if (launch.ranks == 0)
+        warn_of_other_launcher();
     threads_follow(launch.objects);
     errno = saved_errno;
 }

@@ -12,6 +12,8 @@ compile() {
 compile -c "$hello" -o 'a b.o'
 compile 'a b.o' -o hello
 try 0 ./hello 1
+try 0 env PMI_SIZE=2 ./hello 1
+says err "started by another MPI's launcher"
 try 0 readelf --dynamic hello
 says out RUNPATH
 
@@ -51,6 +53,14 @@ refuses 0 'true is not an MPI program' -n 2 true
 
 compile 'a b.o' -no-pie -o fixed
 refuses 1 'fixed was linked at a fixed address' -n 2 ./fixed
+
+# Not every compiler moves a library's variable into a position-independent executable.
+printf 'extern long timezone; long zone(void) { return timezone; }\n' >zone.c
+try 0 sh -c "$("$tools/mpicc" -showme:command) -fPIE -c zone.c"
+compile 'a b.o' zone.o -o zoned
+if readelf --relocs zoned | grep -q 'COPY.*timezone'; then
+    refuses 1 'zoned was compiled without -fPIC and uses' -n 2 ./zoned
+fi
 
 compile -shared -Wl,-soname,libmpi.so.40 "$sources/programs/tally.c" -o libmpi.so.40
 compile 'a b.o' -Wl,--no-as-needed libmpi.so.40 -o foreign

@@ -32,3 +32,8 @@ case ${CFLAGS-} in
 *-fsanitize=thread*) ;; # it cannot see OpenMP's barriers
 *) like_processes objects openmp ;;
 esac
+
+for program in objects objects-without-pic; do
+    run 0 "$programs/$program" wide
+    says out wide
+done

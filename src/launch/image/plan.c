@@ -61,8 +61,9 @@ static struct place place_of_symbol(const struct plan *plan, const struct reloca
 /* Variables of the runtimes that are writable, but settled before main() or a mere cache. */
 static bool is_settled(const char *name)
 {
-    static const char *const patterns[] = {"*environ",   "__progname*", "program_invocation_*",
-                                           "_ZNSt*2idE", "__asan_*",    "__ubsan_vptr_type_cache"};
+    static const char *const patterns[] = {
+        "*environ", "__progname*", "program_invocation_*",   "_ZNSt*2idE",
+        "_ZSt?wc*", "__asan_*",    "__ubsan_vptr_type_cache"};
     for (size_t i = 0; i < array_length(patterns); i++)
         if (fnmatch(patterns[i], name, 0) == 0)
             return true;

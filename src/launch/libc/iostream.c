@@ -39,7 +39,13 @@ void iostream_start(void)
         return;
     }
     initialise(&(char){0});
-    /* Those that shared libraries use may have been built over the streams of before the job. */
+}
+
+/* These are the ones that shared libraries use. */
+void iostream_follow_stdio(void)
+{
+    if (!construct_buffer)
+        return;
     construct_stream(construct_output, find("_ZSt4cout"), stdout);
     construct_stream(construct_output, find("_ZSt4cerr"), stderr);
     construct_stream(construct_output, find("_ZSt4clog"), stderr);

@@ -29,8 +29,9 @@ struct substitutes libc_substitutes(void)
 
 void libc_start(void)
 {
-    stdio_start();
     iostream_start();
+    stdio_start();
+    iostream_follow_stdio();
     system_start();
     handlers_start();
 }

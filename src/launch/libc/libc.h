@@ -120,7 +120,8 @@ void stdio_start(void);
 void stdio_init(struct process *process);
 void stdio_finish(struct process *process);
 FILE *input_open(struct process *process);
-void iostream_start(void);
+void iostream_start(void); /* before stdio_start(), since the wide streams need real files */
+void iostream_follow_stdio(void);
 void iostream_init(struct process *process);
 
 /* At least as large as any of libstdc++'s standard streams. */

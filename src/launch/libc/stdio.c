@@ -197,6 +197,17 @@ static int own_wprintf(const wchar_t *format, ...)
     return count;
 }
 
+/* What it becomes under _FORTIFY_SOURCE. */
+static int own_checked_wprintf(int level, const wchar_t *format, ...)
+{
+    (void)level;
+    va_list arguments;
+    va_start(arguments, format);
+    int count = vfwprintf(wide_stdout, format, arguments);
+    va_end(arguments);
+    return count;
+}
+
 const struct replacement stdio_replacements[] = {
     REPLACE(write, own_write),
     REPLACE(dup, own_dup),
@@ -210,5 +221,6 @@ const struct replacement stdio_replacements[] = {
     REPLACE(setbuf, own_setbuf),
     REPLACE(setlinebuf, own_setlinebuf),
     REPLACE(wprintf, own_wprintf),
+    REPLACE(__wprintf_chk, own_checked_wprintf),
     {0},
 };

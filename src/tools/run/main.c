@@ -10,8 +10,8 @@
 #include "tools/run/options.h"
 #include "tools/run/program.h"
 
-/* The MPI program need not be the first word: a wrapper may come before it. If it is linked
- * to MPI only through a library, the result is true but `program` is blank. */
+/* The MPI program need not be the first word: a wrapper may come before it. If none is linked
+ * to MPI directly, the first stands in, and the result says whether any might be indirectly. */
 static bool find_mpi_program(char **command, struct program *program)
 {
     bool may_use_mpi = false;
@@ -27,7 +27,7 @@ static bool find_mpi_program(char **command, struct program *program)
             return true;
         may_use_mpi |= program->may_use_mpi;
     }
-    *program = (struct program){0};
+    program_find(*command, program);
     return may_use_mpi;
 }
 

@@ -84,10 +84,19 @@ static void openmp()
     std::cout << sum << '\n';
 }
 
+static void wide()
+{
+    std::wcout << L"wide\n";
+}
+
 int main(int argc, char **argv)
 {
-    static const scenario scenarios[] = {{"statics", statics},       {"streams", streams},
-                                         {"exceptions", exceptions}, {"threads", threads},
-                                         {"openmp", openmp},         {}};
+    static const scenario scenarios[] = {{"statics", statics},
+                                         {"streams", streams},
+                                         {"exceptions", exceptions},
+                                         {"threads", threads},
+                                         {"openmp", openmp},
+                                         {"wide", wide},
+                                         {}};
     return play(argc, argv, scenarios);
 }
