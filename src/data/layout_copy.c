@@ -45,6 +45,7 @@ static ALWAYS_INLINE void descend(struct cursor *cursor, size_t offset)
 {
     for (;;) {
         const struct layout_step *step = cursor->frame.step;
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no step is empty
         size_t index = offset < step->length ? 0 : offset / step->length;
         struct runs pieces = {address_at(cursor->frame.origin, step->offset), step->stride,
                               step->places};

@@ -21,6 +21,19 @@ MPI_CASE(given_bounds_prevail_in_a_struct, 1)
     EXPECT(lb == 0 && extent == 6);
 }
 
+MPI_CASE(an_empty_field_has_no_bounds_and_no_data, 1)
+{
+    MPI_Datatype empty, type;
+    MPI_Aint lb, extent;
+    int numbers[2] = {1, 2}, packed = 0, position = 0;
+    MPI_Type_vector(3, 0, 5, MPI_DOUBLE, &empty);
+    type = two_fields(empty, sizeof(int), MPI_INT);
+    MPI_Type_commit(&type);
+    MPI_Type_get_extent(type, &lb, &extent);
+    MPI_Pack(numbers, 1, type, &packed, sizeof packed, &position, MPI_COMM_SELF);
+    EXPECT(lb == sizeof(int) && extent == sizeof(int) && packed == 2);
+}
+
 MPI_CASE(bad_constructions_are_named, 1)
 {
     MPI_Datatype type = MPI_INT, freed, row;

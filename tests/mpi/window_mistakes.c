@@ -10,7 +10,7 @@ static struct cells open_forgiving_cells(enum flavor flavor)
 
 static int put_at(MPI_Aint place, int count, MPI_Datatype type, MPI_Win win)
 {
-    static const int zeros[2];
+    int zeros[2] = {0};
     return MPI_Put(zeros, 2, MPI_INT, 1, place, count, type, win);
 }
 

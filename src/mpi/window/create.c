@@ -141,7 +141,7 @@ static int share_directory(struct target own, struct directory *directory)
     TRY(run(window->comm, &gather));
 
     /* Unlike a broadcast, which a rank may leave early, this succeeds on all ranks or on none. */
-    struct directory *shared;
+    struct directory *shared = NULL;
     struct collective spread = {
         .call = {.kind = COLL_ALLREDUCE,
                  .send.view = view_of_bytes(&directory, sizeof(void *)),

@@ -22,10 +22,10 @@ MPI_CASE(bounds_are_padded_unless_given, 1)
     expect_bounds(row, -3, 18);
     MPI_Type_vector(3, 1, -2, MPI_INT, &backwards);
     expect_bounds(backwards, -16, 20);
-    MPI_Type_vector(3, 0, 5, MPI_INT, &empty);
+    MPI_Type_contiguous(0, MPI_INT, &empty);
     expect_bounds(empty, 0, 0);
     MPI_Datatype types[] = {padded, odd, row, backwards, empty};
-    for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+    for (size_t i = 0; i < sizeof types / sizeof(MPI_Datatype); i++)
         MPI_Type_free(&types[i]);
 }
 
