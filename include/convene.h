@@ -29,6 +29,7 @@ enum {
     CONVENE_ERR_RANK_FAILED, /* a rank that the call needs was killed */
     CONVENE_ERR_REVOKED,     /* the communicator was revoked */
     CONVENE_ERR_TRANSPORT,   /* the MPI between processes reported an error */
+    CONVENE_ERR_MISUSE,      /* in a strict job: a buffer is misused, or work is left over */
 };
 
 /* Explains the calling thread's latest error. The text lasts until its next one. */

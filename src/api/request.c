@@ -1,5 +1,6 @@
 #include "api/request.h"
 
+#include "check/leftovers.h"
 #include "job/job.h"
 #include "request/schedule.h"
 
@@ -157,8 +158,12 @@ static struct operation *operation_in(struct list *link)
 void native_leave(struct rank *rank)
 {
     /* All are withdrawn before any wait can match one and write to a buffer that is gone. */
-    list_for_each (link, &rank->requests)
+    list_for_each (link, &rank->requests) {
+        if (rank->job->options.strict)
+            leftover_request(operation_in(link));
+        operation_disown(operation_in(link));
         operation_cancel(operation_in(link));
+    }
     rank_leave(rank);
     list_for_each (link, &rank->requests)
         operation_wait(operation_in(link));

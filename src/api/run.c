@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "api/request.h"
+#include "check/leftovers.h"
 #include "job/options.h"
 
 struct run {
@@ -40,6 +41,10 @@ static void run_rank(struct rank *rank, void *arg)
 static int run_ranks(struct run *run, struct job *job)
 {
     TRY(named("convene_run", job_run_threads(job, 0, run_rank, run)));
+    if (job->options.strict && !atomic_load(&run->status)) {
+        leftover_messages(job);
+        TRY(named("convene_run", leftovers_report(job)));
+    }
     int status = atomic_load(&run->status);
     if (status)
         convene_set_error(status, "rank %d returned %d%s%s", run->failed_rank, status,
@@ -73,7 +78,7 @@ int convene_run_with(int ranks, const convene_options *options,
     int status = 0;
     for (uint64_t runs = 0; !status && options_next_run(&resolved, runs); runs++)
         status = run_job(&run, &resolved);
-    if (atomic_load(&run.status) && resolved.seeded)
+    if (resolved.seeded && (atomic_load(&run.status) || status == CONVENE_ERR_MISUSE))
         return fail(status, "%s\nreplay this run with CONVENE_SEED=%" PRIu64,
                     convene_error_message(), resolved.seed);
     return status;

@@ -39,7 +39,10 @@ static void describe_peer(FILE *text, const struct convene_comm *comm, int membe
 
 static void describe_view(FILE *text, struct view view)
 {
-    fprintf(text, "count %zu of %s", view.count, signature_name(view.layout->signature));
+    const struct layout *layout = view.layout;
+    fprintf(text, "count %zu of %s", view.count,
+            layout->term_count ? "a derived type"
+                               : signature_name(layout_exact_signature(layout, layout->signature)));
 }
 
 static void describe_collective(FILE *text, const struct collective *collective)
@@ -72,6 +75,10 @@ void describe_operation(FILE *text, const struct operation *operation)
     const struct convene_comm *comm = operation->comm;
     switch (operation->kind->type) {
     case OPERATION_SEND:
+        if (!send_of(operation)->data.layout) {
+            fprintf(text, "sending to rank %d", operation->peer - comm->peers.first);
+            break;
+        }
         fputs("sending ", text);
         describe_view(text, send_of(operation)->data);
         fputs(" to ", text);

@@ -73,8 +73,8 @@ void signature_print(FILE *text, const struct signature *signature)
         return;
     else if (signature->bytes == 0)
         fputs(" with count 0", text);
-    else if (type < BASIC_TYPE_END)
-        fprintf(text, " with count %" PRIu64 " of %s", signature->bytes / basic_layouts[type].size,
+    else if (type < NAMED_SIGNATURES && named_types[type].size)
+        fprintf(text, " with count %" PRIu64 " of %s", signature->bytes / named_types[type].size,
                 signature_name(type));
     else
         fprintf(text, " with %" PRIu64 " bytes of %s", signature->bytes, signature_name(type));

@@ -11,10 +11,12 @@ struct layout sized_layout(size_t size)
     return (struct layout)DENSE_LAYOUT(size, (uint32_t)size | UINT32_C(1) << 31);
 }
 
+#define NAME_ENTRY(name, c_type, ...) [CONVENE_##name] = {#name, sizeof(c_type)},
+__attribute__((weak)) const struct named_type named_types[NAMED_SIGNATURES] = {
+    [SIGNATURE_ANY] = {"BYTE", 1}, FOR_EACH_BASIC_TYPE(NAME_ENTRY, )};
+
 const char *signature_name(uint32_t signature)
 {
-#define NAME_ENTRY(name, ...) [CONVENE_##name] = #name,
-    static const char *const names[] = {[SIGNATURE_ANY] = "BYTE",
-                                        FOR_EACH_BASIC_TYPE(NAME_ENTRY, )};
-    return signature < BASIC_TYPE_END ? names[signature] : "a user-defined type";
+    const char *name = signature < NAMED_SIGNATURES ? named_types[signature].name : NULL;
+    return name ? name : "a user-defined type";
 }

@@ -46,7 +46,13 @@ extern const struct layout basic_layouts[BASIC_TYPE_END];
 /* The layout of an element that is `size` bytes and nothing more. */
 struct layout sized_layout(size_t size);
 
-/* For messages: "DOUBLE", or a phrase if the signature is not that of one basic type. */
+/* For messages, by signature. The MPI library replaces the table with its own. */
+extern const struct named_type {
+    const char *name;
+    size_t size;
+} named_types[NAMED_SIGNATURES];
+
+/* "DOUBLE", or a phrase if the signature is not that of one basic type. */
 const char *signature_name(uint32_t signature);
 
 #endif

@@ -14,6 +14,9 @@ enum {
     SIGNATURE_MIXED = 1 /* in a layout only: it depends on the length, so ask layout_signature() */
 };
 
+/* Signatures below this stand for one type, and have a name. */
+enum { NAMED_SIGNATURES = 256 };
+
 /* A sequence of basic types, hashed so that digests can be joined; see layout_signature.c. */
 struct digest {
     uint32_t hash, power;
@@ -44,6 +47,8 @@ struct layout {
     size_t span;      /* from the lowest byte of data to just past the highest */
     uint32_t signature;
     bool dense; /* any number of elements are one run of bytes, in order, starting at offset 0 */
+    /* Under MPI, several types share a signature. This one tells its first type from them all. */
+    uint8_t exact_signature;
 
     /* The rest is zero in the layout of a basic type. Steps say where the data lies and terms what
      * it is; they are kept apart because neighbours merge for different reasons in each. */
@@ -55,10 +60,10 @@ struct layout {
 };
 
 /* The initializer for an element that is one run of one type. */
-#define DENSE_LAYOUT(bytes, type_signature)                             \
+#define DENSE_LAYOUT(bytes, type_signature, ...)                        \
     {                                                                   \
         .size = (bytes), .extent = (ptrdiff_t)(bytes), .span = (bytes), \
-        .signature = (type_signature), .dense = true                    \
+        .signature = (type_signature), .dense = true, __VA_ARGS__       \
     }
 
 /* Bounds the stack that a copy needs. */
@@ -89,6 +94,13 @@ uint32_t layout_signature(const struct layout *layout, size_t bytes);
  * bytes of data, not of memory, and may fall inside an element. */
 void layout_copy(void *to, const struct layout *to_layout, size_t to_offset, const void *from,
                  const struct layout *from_layout, size_t from_offset, size_t bytes);
+
+/* For a strict job: sharpens the `signature` of some data in that layout. */
+static inline uint32_t layout_exact_signature(const struct layout *layout, uint32_t signature)
+{
+    return layout->exact_signature && signature < NAMED_SIGNATURES ? layout->exact_signature
+                                                                   : signature;
+}
 
 static inline bool signatures_agree(uint32_t a, uint32_t b)
 {

@@ -9,7 +9,7 @@ enum {
     PRIME = 0x7fffffff,
     RADIX = 742938285, /* a primitive root of PRIME */
     /* Mixed sequences lie above the basic types and below sized_layout()'s, which set bit 31. */
-    FIRST_MIXED_SIGNATURE = 256
+    FIRST_MIXED_SIGNATURE = NAMED_SIGNATURES
 };
 
 static bool is_empty(struct digest digest)
@@ -76,7 +76,9 @@ static struct digest digest_of_terms(const struct layout *layout, size_t end)
 
 void layout_append_term(struct layout *layout, const struct layout *part, size_t start)
 {
-    if (layout->term_count > 0) {
+    if (layout->term_count == 0) {
+        layout->exact_signature = part->exact_signature;
+    } else {
         const struct layout *last = layout->terms[layout->term_count - 1].layout;
         if (last == part ||
             (last->signature == part->signature && part->signature != SIGNATURE_MIXED))

@@ -3,6 +3,8 @@
 
 #include "check/deadlock.h"
 #include "check/failure.h"
+#include "check/leftovers.h"
+#include "check/strict.h"
 #include "coll/agreement.h"
 #include "coll/substitute.h"
 #include "job/options.h"
@@ -64,6 +66,8 @@ static int apply_options(struct job *job)
                     "the option logp needs ranks that run one at a time, so it does not work for a "
                     "team on the caller's own threads");
     int error = logp_attach(job);
+    if (!error)
+        error = strict_attach(job);
     return error ? error : substitutes_choose(job);
 }
 
@@ -134,6 +138,7 @@ void job_release(struct job *job)
         return;
     instruments_destroy(job);
     for (int id = 0; id < job->size; id++) {
+        leftovers_free(&job->ranks[id]);
         mailbox_destroy(&job->mailboxes[id]);
         pthread_mutex_destroy(&job->ranks[id].lock);
     }

@@ -63,7 +63,7 @@ void ending_rank_exited(struct mpi_rank *rank, int status, bool will_return)
 {
     enum mpi_phase phase = mpi_rank_phase(rank);
     if (phase == MPI_PHASE_RUNNING || (phase == MPI_PHASE_BEFORE_INIT && status != 0)) {
-        char text[128];
+        char text[512];
         snprintf(text, sizeof text, "convene: rank %d exited with status %d before %s\n",
                  mpi_rank_id(rank), status,
                  phase == MPI_PHASE_RUNNING ? "MPI_Finalize" : "MPI_Init");

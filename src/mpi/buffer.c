@@ -24,6 +24,7 @@ int snapshot_take(struct view data, struct snapshot *snapshot)
     size_t bytes = view_bytes(data);
     snapshot->layout = basic_layouts[CONVENE_BYTE];
     snapshot->layout.signature = view_signature(data, bytes);
+    snapshot->layout.exact_signature = data.layout->exact_signature;
     snapshot->view = (struct view){malloc(max_size(bytes, 1)), &snapshot->layout, bytes};
     if (!snapshot->view.base)
         return fail(MPI_ERR_NO_MEM, "no memory to copy a message of %zu bytes", bytes);

@@ -98,6 +98,8 @@ int mpi_class_of_core_error(int code)
         return MPI_ERR_NOT_SAME;
     case CONVENE_ERR_TRUNCATED:
         return MPI_ERR_TRUNCATE;
+    case CONVENE_ERR_MISUSE:
+        return MPI_ERR_BUFFER;
     case CONVENE_ERR_NO_MEMORY:
         return MPI_ERR_NO_MEM;
     default:

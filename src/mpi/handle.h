@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "mpi/error.h"
+#include "team/rank.h"
 
 struct mpi_rank;
 
@@ -31,13 +32,15 @@ struct handle_slot {
         void *object;
         uint32_t next_free;
     };
+    struct call origin; /* if the table has a `call` */
 };
 
 struct handle_table {
     struct handle_slot *slots;
     uint32_t size;
-    uint32_t first_free; /* `size` if there is none */
-    uint32_t first_use;  /* where counting starts; it differs between ranks */
+    uint32_t first_free;     /* `size` if there is none */
+    uint32_t first_use;      /* where counting starts; it differs between ranks */
+    const struct call *call; /* in a strict job, the rank's present one */
 };
 
 static inline uint32_t handle_index(const void *handle)
@@ -61,6 +64,8 @@ static inline void *handle_create(struct handle_table *table, const struct handl
     table->first_free = slot->next_free;
     slot->kind = kind;
     slot->object = object;
+    if (unlikely(table->call))
+        slot->origin = *table->call;
     return (void *)slot->handle;
 }
 

@@ -1,5 +1,6 @@
 /* A rank's beginning and end. */
 #include "mpi/binding.h"
+#include "mpi/leftovers.h"
 #include "mpi/message/message.h"
 #include "mpi/request.h"
 #include "os/source.h"
@@ -64,10 +65,15 @@ MPI_NULLARY_FUNCTION(Finalize)
     if (!error)
         error = mpi_attributes_delete(self, &self->comm_world.object);
     char *message = error_take();
+    mpi_leftovers_note(self);
     leave(self, true);
     rank_wait_for_all_to_leave(self->core);
     self->phase = MPI_PHASE_FINALIZED;
-    return error_restore(error, message) ? error : from_core(job_finding(self->core->job));
+    error_restore(error, message);
+    if (error || (error = from_core(job_finding(self->core->job))))
+        return error;
+    mpi_leftovers_report(self);
+    return MPI_SUCCESS;
 }
 
 void mpi_rank_abandon(struct mpi_rank *rank)

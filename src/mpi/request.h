@@ -109,7 +109,8 @@ int mpi_request_plain_outcome(struct mpi_rank *self, struct mpi_request *request
 /* An operation that has nothing to do. */
 static inline void operation_skip(struct operation *operation, struct convene_comm *comm)
 {
-    *operation = (struct operation){.comm = comm, .peer = -1, .done = true};
+    *operation =
+        (struct operation){.comm = comm, .peer = -1, .done = true, .origin = comm->rank->call};
 }
 
 /* Hands the program a request that is complete already. */

@@ -102,6 +102,7 @@ static bool make_rank(struct mpi_world *world, int id)
     self->world = world;
     self->core = &world->job->ranks[id];
     self->handles.first_use = (uint32_t)id * UINT32_C(0x9e3779b9); /* spreads the ranks evenly */
+    self->handles.call = world->job->options.strict ? &self->core->call : NULL;
     list_init(&self->orphans);
 
     make_predefined(&self->comm_world, MPI_COMM_WORLD, world->job->world, id);

@@ -70,6 +70,7 @@ const char *convene_error_name(int code)
         [CONVENE_ERR_RANK_FAILED] = "a rank has failed",
         [CONVENE_ERR_REVOKED] = "communicator revoked",
         [CONVENE_ERR_TRANSPORT] = "error between processes",
+        [CONVENE_ERR_MISUSE] = "buffer or request misused",
     };
     return code >= 0 && (size_t)code < array_length(names) ? names[code] : "unknown error";
 }

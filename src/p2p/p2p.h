@@ -31,7 +31,8 @@ struct send {
     struct operation operation;
     struct transfer *transfer; /* NULL if the message was buffered */
     uint64_t backlog;          /* then: the pile of overflow that the receiver must first take */
-    /* For reports and instruments. A send that goes straight into an inbox may skip them. */
+    /* For reports and instruments. One that goes straight into an inbox may leave `data` without a
+     * layout. */
     struct view data;
     struct address to;
     bool is_held_back; /* it waits for its receive only because the job is strict or seeded */

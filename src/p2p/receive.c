@@ -11,7 +11,8 @@ static struct match_key pattern_of(const struct convene_comm *comm, struct addre
     return (struct match_key){comm->team->context + (unsigned)from.lane, from.peer, from.tag};
 }
 
-static COLD int fail_to_fit(const struct receive *receive, struct envelope envelope)
+static COLD int fail_to_fit(const struct receive *receive, struct envelope envelope,
+                            uint32_t expected)
 {
     const struct convene_comm *comm = receive->operation.comm;
     int sender = envelope.key.source - comm->peers.first;
@@ -26,29 +27,33 @@ static COLD int fail_to_fit(const struct receive *receive, struct envelope envel
     return fail(CONVENE_ERR_MISMATCH,
                 "rank %d sent %zu bytes of %s with tag %d, but rank %d receives them as %s", sender,
                 envelope.bytes, signature_name(envelope.signature), envelope.key.tag, receiver,
-                signature_name(view_signature(receive->buffer, envelope.bytes)));
+                signature_name(expected));
 }
 
-static COLD void tell_instruments(const struct convene_comm *comm, struct envelope envelope)
+/* Tells the instruments, and gives the signature to expect in place of `usual`. */
+static COLD uint32_t admit_by_detour(struct receive *receive, struct envelope envelope,
+                                     uint32_t usual)
 {
+    const struct convene_comm *comm = receive->operation.comm;
     struct message_note note = {comm->team->members[envelope.key.source].rank, comm->rank,
                                 envelope.key.context, envelope.key.tag, envelope.bytes};
     instruments_call(comm->rank->job, message_matched, &note);
+    operation_note(&receive->operation, OPERATION_MATCHES);
+    bool is_exact = comm->rank->job->options.strict && envelope.key.context % TEAM_LANES == 0;
+    return is_exact ? layout_exact_signature(receive->buffer.layout, usual) : usual;
 }
 
 /* Records the message in its receive, with any error. Returns how many bytes to copy. */
 static ALWAYS_INLINE size_t admit(struct receive *receive, struct envelope envelope)
 {
-    if (unlikely(receive->operation.comm->rank->instrumented))
-        tell_instruments(receive->operation.comm, envelope);
     receive->arrival = (struct arrival){envelope.key.source, envelope.key.tag, envelope.bytes};
-    operation_note(&receive->operation, OPERATION_MATCHES);
     size_t room = view_bytes(receive->buffer);
-    if (likely(
-            envelope.bytes <= room &&
-            signatures_agree(envelope.signature, view_signature(receive->buffer, envelope.bytes))))
+    uint32_t expected = view_signature(receive->buffer, min_size(envelope.bytes, room));
+    if (unlikely(receive->operation.comm->rank->instrumented))
+        expected = admit_by_detour(receive, envelope, expected);
+    if (likely(envelope.bytes <= room && signatures_agree(envelope.signature, expected)))
         return envelope.bytes;
-    receive->operation.error = fail_to_fit(receive, envelope);
+    receive->operation.error = fail_to_fit(receive, envelope, expected);
     receive->operation.message = error_take();
     return envelope.bytes > room ? room : 0;
 }
@@ -341,7 +346,7 @@ void message_receive(struct convene_comm *comm, struct receive *receive, struct 
     receive->operation.error = watch(receive);
     if (unlikely(receive->operation.error)) { /* the sender waits, so take the message as empty */
         receive->operation.message = error_take();
-        receive->buffer.count = message->bytes = 0;
+        receive->buffer.count = message->bytes = message->signature = 0;
     }
     consume(receive, message);
 }

@@ -114,12 +114,14 @@ static bool may_buffer(const struct job *job, struct address to)
 
 /* Tells the instruments. Says whether that is the end of it: they have refused the send, or a
  * virtual clock has taken it over. */
-static COLD bool send_by_detour(struct send *send, struct envelope envelope, struct view data,
+static COLD bool send_by_detour(struct send *send, struct envelope *envelope, struct view data,
                                 struct address to, enum send_mode *mode)
 {
     struct rank *sender = send->operation.comm->rank;
     send->data = data;
     send->to = to;
+    if (sender->job->options.strict && to.lane == 0 && envelope->bytes > 0)
+        envelope->signature = layout_exact_signature(data.layout, envelope->signature);
     send->is_held_back = *mode == SEND_STANDARD && !may_buffer(sender->job, to);
     if (send->is_held_back)
         *mode = SEND_SYNCHRONOUS;
@@ -128,13 +130,13 @@ static COLD bool send_by_detour(struct send *send, struct envelope envelope, str
         operation_finish(&send->operation, error);
         return true;
     }
-    struct message_note note = {sender, receiver_of(&send->operation), envelope.key.context,
-                                envelope.key.tag, envelope.bytes};
+    struct message_note note = {sender, receiver_of(&send->operation), envelope->key.context,
+                                envelope->key.tag, envelope->bytes};
     instruments_call(sender->job, message_sent, &note, &data);
     if (!sender->job->clock)
         return false;
-    if (!send_by_clock(send, envelope, data, *mode != SEND_SYNCHRONOUS))
-        fail_to_send(send, envelope.bytes);
+    if (!send_by_clock(send, *envelope, data, *mode != SEND_SYNCHRONOUS))
+        fail_to_send(send, envelope->bytes);
     return true;
 }
 
@@ -150,13 +152,14 @@ void send_start(struct convene_comm *comm, struct send *send, struct view data, 
 {
     operation_begin(&send->operation, &sending, comm, to.peer);
     send->transfer = NULL;
+    send->data.layout = NULL;
     send->is_held_back = false;
     struct rank *receiver = receiver_of(&send->operation);
     size_t bytes = view_bytes(data);
     struct envelope envelope = {{comm->team->context + (unsigned)to.lane, comm->index, to.tag},
                                 bytes,
                                 view_signature(data, bytes)};
-    if (unlikely(comm->rank->instrumented) && send_by_detour(send, envelope, data, to, &mode))
+    if (unlikely(comm->rank->instrumented) && send_by_detour(send, &envelope, data, to, &mode))
         return;
 
     bool is_small = mode != SEND_SYNCHRONOUS && bytes <= CONVENE_BUFFERED_BYTES;

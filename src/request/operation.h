@@ -40,6 +40,7 @@ struct operation {
     int error;
     char *message; /* explains `error`, until operation_result() takes it */
     struct call origin;
+    struct loan *loan; /* in a strict job; see check/loan.h */
 };
 
 static inline void operation_begin(struct operation *operation, const struct operation_kind *kind,
@@ -69,6 +70,13 @@ static inline void operation_finish(struct operation *operation, int error)
     operation->error = error;
     if (unlikely(error))
         operation->message = error_take();
+}
+
+/* For one whose result nobody will ask for. */
+static inline void operation_disown(struct operation *operation)
+{
+    operation_note(operation, OPERATION_DISOWNED);
+    operation->is_watched = false;
 }
 
 COLD int operation_result_by_detour(struct operation *operation);

@@ -17,10 +17,11 @@ struct message_note {
 };
 
 enum operation_event {
-    OPERATION_BEGINS,  /* nothing has been touched yet, so an error from the hook refuses it */
-    OPERATION_MATCHES, /* a receive has its `arrival`, and its buffer is about to be filled */
-    OPERATION_FILLED,  /* the same receive has all its data */
-    OPERATION_ENDS,    /* the program learns that it is done; an error becomes its result */
+    OPERATION_BEGINS,   /* nothing has been touched yet, so an error from the hook refuses it */
+    OPERATION_MATCHES,  /* a receive has its `arrival`, and its buffer is about to be filled */
+    OPERATION_FILLED,   /* the same receive has all its data */
+    OPERATION_ENDS,     /* the program learns that it is done; an error becomes its result */
+    OPERATION_DISOWNED, /* instead: the program lets it go on, and will never learn that */
 };
 
 /* The first member of an instrument's own state. Any hook but `destroy` may be NULL. Hooks run on

@@ -39,6 +39,7 @@ struct job {
     struct substitutes *substitutes; /* see coll/substitute.h */
     struct virtual_clock *clock;     /* see p2p/logp.h */
     struct schedule *schedule;       /* if it is seeded; see request/schedule.h */
+    struct strict *strict;           /* if it is strict; see check/strict.h */
     struct rank *ranks;
     struct bell *bells;
     struct mailbox *mailboxes;
@@ -99,8 +100,9 @@ struct rank {
     struct list sleeps;
     struct list tasks;
     struct list comms;
-    struct list requests; /* native ones that are not yet completed */
-    pthread_mutex_t lock; /* held between rank_enter() and rank_exit(), unless suspended */
+    struct list requests;        /* native ones that are not yet completed */
+    struct leftovers *leftovers; /* see check/leftovers.h; published by `ranks_left` */
+    pthread_mutex_t lock;        /* held between rank_enter() and rank_exit(), unless suspended */
 };
 
 COLD void rank_enter_by_detour(struct rank *rank, struct call call);

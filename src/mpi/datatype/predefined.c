@@ -104,10 +104,38 @@ typedef struct {
     X(2DOUBLE_PRECISION, 0x31, DOUBLE_PRECISION, DOUBLE_PRECISION, NONE) \
     X(2INTEGER, 0x32, INTEGER, INTEGER, INT32_INT)
 
+/* Exact signatures follow the basic ones. MPI_PACKED does not use its own: it matches anything. */
+#define EXACT_ENUMERATOR(name, ...) EXACT_##name,
+enum { BEFORE_EXACT = BASIC_TYPE_END, FOR_EACH_SCALAR(EXACT_ENUMERATOR) };
+
+#define EXACT_NAME(name, index, word, words, ...) \
+    [EXACT_##name] = {"MPI_" #name, (words) * sizeof(word)},
+const struct named_type named_types[NAMED_SIGNATURES] = {
+    [SIGNATURE_ANY] = {"MPI_BYTE", 1},
+    [CONVENE_BYTE] = {"MPI_BYTE", 1},
+    [CONVENE_BOOL] = {"MPI_C_BOOL", 1},
+    [CONVENE_INT8] = {CHAR_MIN < 0 ? "MPI_CHAR" : "MPI_SIGNED_CHAR", 1},
+    [CONVENE_INT16] = {"MPI_SHORT", 2},
+    [CONVENE_INT32] = {"MPI_INT", 4},
+    [CONVENE_INT64] = {"MPI_LONG(_LONG)", 8},
+    [CONVENE_UINT8] = {CHAR_MIN < 0 ? "MPI_UNSIGNED_CHAR" : "MPI_CHAR", 1},
+    [CONVENE_UINT16] = {"MPI_UNSIGNED_SHORT", 2},
+    [CONVENE_UINT32] = {"MPI_UNSIGNED", 4},
+    [CONVENE_UINT64] = {"MPI_UNSIGNED_LONG(_LONG)", 8},
+    [CONVENE_FLOAT] = {"MPI_FLOAT", sizeof(float)},
+    [CONVENE_DOUBLE] = {"MPI_DOUBLE", sizeof(double)},
+    [CONVENE_LONG_DOUBLE] = {"MPI_LONG_DOUBLE", sizeof(long double)},
+    [CONVENE_FLOAT_COMPLEX] = {"MPI_C_COMPLEX", 2 * sizeof(float)},
+    [CONVENE_DOUBLE_COMPLEX] = {"MPI_C_DOUBLE_COMPLEX", 2 * sizeof(double)},
+    [CONVENE_LONG_DOUBLE_COMPLEX] = {"MPI_C_LONG_DOUBLE_COMPLEX", 2 * sizeof(long double)},
+    FOR_EACH_SCALAR(EXACT_NAME)};
+
 #define SIGNATURE_OF(basic) ((int)(basic) == CONVENE_BYTE ? SIGNATURE_ANY : (int)(basic))
 #define DEFINE_SCALAR(type, index, word, word_count, convene, allowed, external)              \
     static const struct datatype type_##type = {                                              \
-        .layout = DENSE_LAYOUT((word_count) * sizeof(word), SIGNATURE_OF(CONVENE_##convene)), \
+        .layout =                                                                             \
+            DENSE_LAYOUT((word_count) * sizeof(word), SIGNATURE_OF(CONVENE_##convene),        \
+                         .exact_signature = EXACT_##type == EXACT_PACKED ? 0 : EXACT_##type), \
         .name = "MPI_" #type,                                                                 \
         .committed = true,                                                                    \
         .basic = CONVENE_##convene,                                                           \

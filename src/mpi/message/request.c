@@ -1,6 +1,7 @@
 /* Starting, cancelling and freeing requests, and what becomes of those that a program abandons. */
 #include "mpi/request.h"
 
+#include "check/leftovers.h"
 #include "mpi/binding.h"
 #include "mpi/status.h"
 
@@ -54,6 +55,8 @@ bool mpi_orphan_reap(struct mpi_rank *self, struct mpi_request *request)
 {
     if (!operation_test(request->operation) && !operation_give_up_if_stranded(request->operation))
         return false;
+    if (request->operation->error && request->kind->is_send && self->core->job->options.strict)
+        leftover_send(request->operation);
     list_remove(&request->link);
     discard(self, request);
     return true;
@@ -62,6 +65,7 @@ bool mpi_orphan_reap(struct mpi_rank *self, struct mpi_request *request)
 /* Looking at two old ones for each new one keeps their number near that of those still pending. */
 void mpi_request_orphan(struct mpi_rank *self, struct mpi_request *request)
 {
+    operation_disown(request->operation);
     list_append(&self->orphans, &request->link);
     mpi_orphan_reap(self, request);
     for (int i = 0; i < 2 && !list_is_empty(&self->orphans); i++) {
@@ -102,6 +106,7 @@ static void withdraw(struct operation *operation)
 
 void mpi_requests_withdraw(struct mpi_rank *self, bool delivers_sends)
 {
+    for_each_message(self, true, operation_disown);
     while (rank_progress(self->core)) /* receives take what has come for them */
         ;
     for_each_message(self, !delivers_sends, withdraw);

@@ -47,6 +47,8 @@ static int outcome(struct mpi_rank *self, struct mpi_request *request, MPI_Statu
 static void destroy(struct mpi_request *request)
 {
     struct pair *pair = (struct pair *)request;
+    operation_disown(&pair->send.operation);
+    operation_disown(&pair->receive.operation);
     free(pair->send.operation.message);
     free(pair->receive.operation.message);
     free(pair->copy.view.base);
@@ -82,7 +84,7 @@ static int start_pair(struct mpi_rank *self, struct mpi_comm *comm, struct endpo
     mpi_request_keep(request, datatype_of_layout(from.view.layout));
     struct pair *pair = (struct pair *)request;
     if (begin_pair(comm, pair, to, from)) {
-        pair->send.operation.message = pair->receive.operation.message = NULL;
+        pair->send.operation = pair->receive.operation = (struct operation){0};
         handle_destroy(&self->handles, *handle);
         mpi_request_recycle(self, request);
         *handle = MPI_REQUEST_NULL;
@@ -108,6 +110,10 @@ MPI_RECEIVE_FUNCTION(Sendrecv, Isendrecv, (const void *, sendbuf), (COUNT, sendc
     TRY(buffer_view(self, "receive ", recvbuf, recvcount, datatype_for(source, recvcount, recvtype),
                     &from.view));
     TRY(address_from(found, source, recvtag, &from.address));
+    if (unlikely(self->core->job->options.strict) && !strstr(self->core->call.name, "replace") &&
+        views_overlap(to.view, 1, from.view, 1) && dest != MPI_PROC_NULL && source != MPI_PROC_NULL)
+        return fail(MPI_ERR_BUFFER, "the send and receive buffers overlap; to use one buffer for "
+                                    "both, call MPI_Sendrecv_replace");
     if (form->mode == NONBLOCKING)
         return start_pair(self, found, to, from, form->request);
 

@@ -21,7 +21,7 @@ MPI_FUNCTION(Win_fence, (int, assert), (MPI_Win, win))
     TRY(window_check_assert(assert, MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE |
                                         MPI_MODE_NOSUCCEED));
     TRY(window_check_no_epoch(window));
-    TRY(window_barrier(window));
+    TRY(window_is_strict(window) ? conflicts_fence(window, assert) : window_barrier(window));
     window->is_fenced = !(assert &MPI_MODE_NOSUCCEED);
     return MPI_SUCCESS;
 }
@@ -106,7 +106,7 @@ MPI_FUNCTION(Win_complete, (MPI_Win, win))
     struct epoch *epoch = &window->started;
     if (!epoch->is_open)
         return fail(MPI_ERR_RMA_SYNC, "there is no MPI_Win_start to complete");
-    int error = MPI_SUCCESS;
+    int error = window_is_strict(window) ? conflicts_complete(window) : MPI_SUCCESS;
     for (int i = 0; i < epoch->count; i++) {
         int target = epoch->ranks[i];
         int failure = window_await_post(window, target);
@@ -166,6 +166,8 @@ static bool exposure_is_over(void *window)
 static int close_exposure(struct window *window)
 {
     window->exposed.is_open = false;
+    if (window_is_strict(window))
+        conflicts_close_exposure(window);
     if (all_have_completed(window))
         return MPI_SUCCESS;
     return from_core(fail(CONVENE_ERR_RANK_LEFT,

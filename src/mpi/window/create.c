@@ -9,6 +9,7 @@
 
 static void free_window(struct window *window)
 {
+    conflicts_free(window);
     tdestroy(window->regions, free);
     mpi_info_clear(&window->hints);
     free(window->allocation);
@@ -83,6 +84,9 @@ static int prepare(struct mpi_rank *self, const struct mpi_comm *comm, const str
                               .ranks = comm->size,
                               .access = calloc((size_t)comm->size, sizeof *window->access)};
     window_lock_init(&window->lock);
+    window->is_strict = self->core->job->options.strict;
+    list_init(&window->claims);
+    list_init(&window->pending);
     mpi_object_init(&window->object, &window_kind,
                     handle_create(&self->handles, &window_kind, window));
     if (!window->posted || !window->access || !window->object.handle)
@@ -192,6 +196,8 @@ static int create(struct mpi_rank *self, struct target own, MPI_Info info, MPI_C
         return fail(MPI_ERR_BASE, "base is NULL, but size is %lld", (long long)own.size);
     if (own.flavor == MPI_WIN_FLAVOR_ALLOCATE || own.flavor == MPI_WIN_FLAVOR_SHARED)
         TRY(need(baseptr));
+    if (self->core->job->options.strict)
+        TRY(conflicts_check_memory(&own));
 
     *win = MPI_WIN_NULL;
     int error = join(self, comm, hints, &own);
@@ -239,6 +245,10 @@ MPI_FUNCTION(Win_free, (MPI_Win *, win))
     TRY(need(win));
     TRY(window_find(self, *win, &window));
     TRY(window_check_no_epoch(window));
+    if (window_is_strict(window)) {
+        TRY(conflicts_check_none_pending(window));
+        TRY(conflicts_check_memory(window_target(window, window->rank)));
+    }
     /* The barrier comes first, since a deleter may free the memory that others are accessing. */
     TRY(window_barrier(window));
     TRY(mpi_attributes_delete(self, &window->object));

@@ -2,7 +2,7 @@
 #ifndef CONVENE_MPI_WINDOW_EPOCH_H
 #define CONVENE_MPI_WINDOW_EPOCH_H
 
-#include "mpi/window/window.h"
+#include "mpi/window/conflicts.h"
 
 /* `modes` are the MPI_MODE_ bits that the call takes. */
 static inline int window_check_assert(int assert, int modes)

@@ -45,6 +45,8 @@ static int take_lock(struct window *window, int target, bool exclusive)
  */
 static int lock_target(struct window *window, int target, bool exclusive, int assert)
 {
+    if (window_is_strict(window) && window->is_fenced)
+        TRY(conflicts_check_none_pending(window));
     bool takes_lock = !(assert &MPI_MODE_NOCHECK);
     window->is_fenced = false;
     window->locks_held++;
@@ -71,6 +73,11 @@ static int complete_accesses(struct window *window)
     flag_read(&window->ordering);
     window_poll(window);
     return MPI_SUCCESS;
+}
+
+static int complete_strictly(struct window *window)
+{
+    return window_is_strict(window) ? conflicts_complete(window) : MPI_SUCCESS;
 }
 
 MPI_FUNCTION(Win_lock, (int, lock_type), (int, rank), (int, assert), (MPI_Win, win))
@@ -100,8 +107,10 @@ MPI_FUNCTION(Win_unlock, (int, rank), (MPI_Win, win))
         return MPI_SUCCESS;
     if (window->access[rank] < ACCESS_LOCKED)
         return fail(MPI_ERR_RMA_SYNC, "this rank has not locked rank %d", rank);
+    int misuse = complete_strictly(window);
     unlock_target(window, rank);
-    return complete_accesses(window);
+    complete_accesses(window);
+    return misuse;
 }
 
 static void unlock_first(struct window *window, int count)
@@ -134,8 +143,10 @@ MPI_FUNCTION(Win_unlock_all, (MPI_Win, win))
     TRY(window_find(self, win, &window));
     if (!window->has_locked_all)
         return fail(MPI_ERR_RMA_SYNC, "there is no MPI_Win_lock_all to end");
+    int misuse = complete_strictly(window);
     unlock_first(window, window->ranks);
-    return complete_accesses(window);
+    complete_accesses(window);
+    return misuse;
 }
 
 /* A flush of every rank names rank 0. */
@@ -147,6 +158,7 @@ static inline int flush(struct mpi_rank *self, int rank, MPI_Win win)
     if (unlikely(window->locks_held == 0) && rank != MPI_PROC_NULL)
         return fail(MPI_ERR_RMA_SYNC,
                     "a flush needs an epoch of MPI_Win_lock or MPI_Win_lock_all, and none is open");
+    TRY(complete_strictly(window));
     return complete_accesses(window);
 }
 

@@ -5,7 +5,7 @@
 #include "mpi/binding.h"
 #include "mpi/buffer.h"
 #include "mpi/request.h"
-#include "mpi/window/window.h"
+#include "mpi/window/conflicts.h"
 
 /* The parameters that name it. */
 #define TARGET_PARAMETERS                                               \

@@ -46,7 +46,8 @@ struct window {
     _Alignas(CACHE_LINE) struct window_lock lock;
     _Alignas(CACHE_LINE) struct guard guard; /* of atomic operations, and of `regions` */
     void *regions;                           /* attached memory; see regions.c */
-    _Alignas(CACHE_LINE) flag completions;   /* counts origins' calls of MPI_Win_complete */
+    struct list claims;                    /* on its memory, also under `guard`; see conflicts.h */
+    _Alignas(CACHE_LINE) flag completions; /* counts origins' calls of MPI_Win_complete */
     _Atomic bool *posted; /* by target: set by its MPI_Win_post, cleared by our MPI_Win_complete */
 
     /* The rank's own. Others read `access` once it has departed, to see what it left locked. */
@@ -56,6 +57,8 @@ struct window {
     uint8_t *access; /* an enum access for each target */
     bool is_fenced;  /* the last fence opened an epoch */
     bool has_locked_all;
+    bool is_strict;
+    struct list pending; /* its own claims on others */
     int locks_held;
     unsigned polls;
     flag ordering;
