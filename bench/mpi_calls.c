@@ -50,7 +50,7 @@ static void halo_by_messages(struct trial *t)
 
 static void shift(struct trial *t)
 {
-    MPI_Sendrecv(t->send, 1, MPI_DOUBLE, t->ends[1], 0, t->recv, 1, MPI_DOUBLE, t->ends[0], 0,
+    MPI_Sendrecv(t->send[0], 1, MPI_DOUBLE, t->ends[1], 0, t->recv[0], 1, MPI_DOUBLE, t->ends[0], 0,
                  t->ring, MPI_STATUS_IGNORE);
 }
 

@@ -18,6 +18,7 @@ struct mpi_attribute {
     void *value;
 };
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not follow counts of references
 static void release_key(struct mpi_rank *self, struct keyval *key)
 {
     if (--key->references == 0) {
@@ -218,3 +219,4 @@ int mpi_attributes_copy(struct mpi_rank *self, struct mpi_object *to, struct mpi
     }
     return error;
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)

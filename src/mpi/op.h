@@ -39,6 +39,8 @@ static ALWAYS_INLINE int mpi_reducer_find(struct mpi_rank *self, MPI_Op op,
     enum builtin_operator builtin = mpi_builtin_operator(op);
     if (likely(datatype_allows(type, builtin))) {
         reducer->kernel = builtin_reducer(type->basic, builtin).kernel;
+        if (!reducer->kernel) /* MPI allows only operators that there is a kernel for */
+            __builtin_unreachable();
         reducer->update = NULL;
         reducer->identity = builtin;
         reducer->commutes = reducer->target_is_right = false;

@@ -63,7 +63,7 @@ static ALWAYS_INLINE void mpi_request_recycle(struct mpi_rank *self, struct mpi_
 {
     if (request->kind->destroy)
         request->kind->destroy(request);
-    for (size_t i = 0; i < array_length(request->types) && request->types[i]; i++)
+    for (int i = 0; i < 2 && unlikely(request->types[i]); i++)
         datatype_release(request->types[i]);
     mpi_comm_release(self, request->comm);
     request->next_spare = self->spare_requests;

@@ -136,7 +136,7 @@ MPI_CONVERSIONS(Message, MPI_Message);
 
 /* Probes */
 
-/* Sets `*handle` to MPI_MESSAGE_NULL if the sender has just cancelled the message. */
+/* Leaves `*handle` alone if the sender has just cancelled the message. */
 static int claim_message(struct mpi_rank *self, struct mpi_comm *comm, struct message *message,
                          MPI_Message *handle)
 {
@@ -146,12 +146,14 @@ static int claim_message(struct mpi_rank *self, struct mpi_comm *comm, struct me
         free(claim);
         return fail_no_memory();
     }
+    if (!message_claim(comm->core, message)) {
+        handle_destroy(&self->handles, made);
+        free(claim);
+        return MPI_SUCCESS;
+    }
     *claim = (struct claim){comm, message, made};
     mpi_comm_retain(comm);
-    *handle = message_claim(comm->core, message) ? made : MPI_MESSAGE_NULL;
-    if (*handle == MPI_MESSAGE_NULL)
-        discard(self, claim);
-    return MPI_SUCCESS;
+    return give(handle, made);
 }
 
 /* Without a `answer` it waits. With a `handle` it claims the message. */

@@ -78,22 +78,24 @@ void mpi_request_orphan(struct mpi_rank *self, struct mpi_request *request)
 
 /* Leaving */
 
-/* Collectives are left to rank_leave(). */
+/* Whether it is an active send or receive. Collectives are left to rank_leave(). */
+static bool is_message(const struct mpi_request *request, bool with_sends)
+{
+    const struct request_kind *kind = request->kind;
+    return request->operation && !kind->is_collective && !kind->is_generalized &&
+           (with_sends || !kind->is_send);
+}
+
 static void for_each_message(struct mpi_rank *self, bool with_sends,
                              void (*visit)(struct operation *operation))
 {
-    struct list *orphan = self->orphans.next;
-    for (uint32_t cursor = 0;;) {
-        const struct mpi_request *request = handle_next(&self->handles, &mpi_request_kind, &cursor);
-        if (!request && orphan == &self->orphans)
-            return;
-        if (!request) {
-            request = container_of(orphan, struct mpi_request, link);
-            orphan = orphan->next;
-        }
-        const struct request_kind *kind = request->kind;
-        if (request->operation && !kind->is_collective && !kind->is_generalized &&
-            (with_sends || !kind->is_send))
+    const struct mpi_request *request;
+    for (uint32_t cursor = 0; (request = handle_next(&self->handles, &mpi_request_kind, &cursor));)
+        if (is_message(request, with_sends))
+            visit(request->operation);
+    list_for_each (link, &self->orphans) {
+        request = container_of(link, struct mpi_request, link);
+        if (is_message(request, with_sends))
             visit(request->operation);
     }
 }
@@ -115,8 +117,8 @@ void mpi_requests_withdraw(struct mpi_rank *self, bool delivers_sends)
 void mpi_requests_drain(struct mpi_rank *self)
 {
     for_each_message(self, true, operation_wait);
-    while (!list_is_empty(&self->orphans))
-        mpi_orphan_reap(self, container_of(self->orphans.next, struct mpi_request, link));
+    list_for_each (link, &self->orphans)
+        mpi_orphan_reap(self, container_of(link, struct mpi_request, link));
 }
 
 /* The bindings */

@@ -67,7 +67,7 @@ static void run_trials(MPI_Comm comm, void (*check)(struct trial *t))
     if (t.is_inter)
         MPI_Comm_remote_size(comm, &t.peers);
     for (int i = 0; i < TRIALS; i++) {
-        t.form = i % FORMS;
+        t.form = (enum form)(i % FORMS);
         t.in_place = !t.is_inter && i % 2;
         t.count = counts[random_below(&seed, sizeof counts / sizeof *counts)];
         int world_root = random_below(&seed, size_of(MPI_COMM_WORLD));
