@@ -99,7 +99,10 @@ static ALWAYS_INLINE int mpi_request_find(struct mpi_rank *self, MPI_Request han
                                           struct mpi_request **request)
 {
     *request = handle_object(&self->handles, &mpi_request_kind, handle);
-    return likely(*request) ? MPI_SUCCESS : handle_error(&self->handles, &mpi_request_kind, handle);
+    if (likely(*request))
+        return MPI_SUCCESS;
+    handle_explain(&self->handles, &mpi_request_kind, handle);
+    return MPI_ERR_REQUEST;
 }
 
 /* The `outcome` of an operation that receives no message. */

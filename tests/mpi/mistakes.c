@@ -180,7 +180,7 @@ static int fail_in_way(void *arg)
         MPI_Abort(WORLD, 42);
     if (rank == 1)
         MPI_Barrier(MPI_COMM_NULL);
-    while (rank == 2 && way > 0)
+    while (rank == 2 && way > 0 && !found)
         MPI_Iprobe(1, 0, WORLD, &found, MPI_STATUS_IGNORE);
     return MPI_Barrier(WORLD);
 }

@@ -163,7 +163,7 @@ static size_t write_notes(int n, const int *sources, const int *degrees, const i
                           const int *weights, struct note *notes)
 {
     size_t count = 0;
-    for (int i = 0, edge = 0; i < n; i++)
+    for (int i = 0, edge = 0; i < n; i++) {
         for (int end = edge + degrees[i]; edge < end; edge++) {
             struct note note = {.to = sources[i],
                                 .source = sources[i],
@@ -174,6 +174,7 @@ static size_t write_notes(int n, const int *sources, const int *degrees, const i
             if (note.target != note.source)
                 notes[count++] = note;
         }
+    }
     return count;
 }
 
