@@ -29,18 +29,25 @@ int mpi_enter_slowly(struct call call, enum call_time time)
     return error;
 }
 
-int mpi_exit_slowly(struct mpi_rank *self, const char *function, int error)
+static void leave_rank(struct mpi_rank *self)
 {
-    struct handler handler = mpi_handler_of(self, mpi_thread.blamed);
-    struct call call = {function, self->core->call.site};
-    if (error && job_verdict(self->core->job)) /* no handler can mend a deadlock */
-        rank_fail_fatally(self->core, CONVENE_ERR_DEADLOCK);
-    if (error)
-        error_codes_remember(self, function, error);
     if (!mpi_thread.in_operator)
         rank_exit(self->core);
-    if (error)
-        mpi_raise(self, handler, call, error);
+}
+
+int mpi_exit_slowly(struct mpi_rank *self, const char *function, int error)
+{
+    if (!error) {
+        leave_rank(self);
+        return MPI_SUCCESS;
+    }
+    struct handler handler = mpi_handler_of(self, mpi_thread.blamed);
+    struct call call = {function, self->core->call.site};
+    if (job_verdict(self->core->job)) /* no handler can mend a deadlock */
+        rank_fail_fatally(self->core, CONVENE_ERR_DEADLOCK);
+    error_codes_remember(self, function, error);
+    leave_rank(self);
+    mpi_raise(self, handler, call, error);
     return error;
 }
 

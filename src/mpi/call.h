@@ -27,9 +27,9 @@ static ALWAYS_INLINE int mpi_enter(struct call call, enum call_time time)
 /* Raises `error`, if any, and returns it. */
 static ALWAYS_INLINE int mpi_exit(struct mpi_rank *self, const char *function, int error)
 {
-    if (unlikely(error || mpi_thread.in_operator))
+    /* Without a detour, rank_exit() has nothing to do. */
+    if (unlikely(error | mpi_thread.in_operator | self->core->takes_detour))
         return mpi_exit_slowly(self, function, error);
-    rank_exit(self->core);
     return MPI_SUCCESS;
 }
 

@@ -24,7 +24,8 @@ compile "${CC:?}" "$valid" -x c -std=c89
 compile "${CXX:?}" "$valid" -x c++ -Wold-style-cast
 refuses MPI_File_close "$CC" 'MPI_File file; MPI_File_close(&file)' -x c
 if command -v clang; then
-    compile clang "$valid" -x c
+    compile clang "$valid; MPI_Send((const long *)x, 1, MPI_LONG, 0, 0, MPI_COMM_WORLD)" -x c
+    refuses type-safety clang 'MPI_Send(x, 1, MPI_INT, 0, 0, MPI_COMM_WORLD)' -x c++
     refuses type-safety clang 'MPI_Bcast(x, 1, MPI_INT, 0, MPI_COMM_WORLD)' -x c
 fi
 

@@ -25,12 +25,19 @@
     CONVENE_MPI(Kind##_toint, (MPI_##Kind handle)); \
     CONVENE_MPI_RETURNING(MPI_##Kind, Kind##_fromint, (int number))
 
-/* Has Clang compare a buffer's C type with its datatype. Both are positions, counted from 1. */
+/* CONVENE_MPI_TYPED() has Clang compare a buffer's C type with its datatype. Both are positions,
+ * counted from 1. Clang takes `const int` for another type than `int`, so a buffer that may be
+ * const is checked only through CONVENE_MPI_IF_WRITABLE(): a second declaration of the same
+ * function, which is chosen for a buffer that is not const and a constant `datatype`. */
 #ifdef __clang__
 #define CONVENE_MPI_TYPED(buffer, datatype) \
     __attribute__((pointer_with_type_tag(convene_mpi, buffer, datatype)))
+#define CONVENE_MPI_IF_WRITABLE(name, parameters)   \
+    int MPI_##name parameters __asm__("MPI_" #name) \
+        __attribute__((overloadable, enable_if(datatype != 0, ""))) CONVENE_MPI_TYPED(1, 3);
 #else
 #define CONVENE_MPI_TYPED(buffer, datatype)
+#define CONVENE_MPI_IF_WRITABLE(name, parameters)
 #endif
 
 #endif

@@ -4,14 +4,16 @@
 
 /* Sends: blocking, nonblocking and persistent in each mode */
 
-#define CONVENE_MPI_SEND(Count, Displ) \
-    const void *buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm
-#define CONVENE_MPI_SENDS(name, nonblocking)                                         \
-    CONVENE_MPI_COUNTED(name, CONVENE_MPI_SEND, CONVENE_MPI_TYPED(1, 3));            \
-    CONVENE_MPI_COUNTED_WITH(nonblocking, CONVENE_MPI_SEND, CONVENE_MPI_TYPED(1, 3), \
-                             MPI_Request *request);                                  \
-    CONVENE_MPI_COUNTED_WITH(name##_init, CONVENE_MPI_SEND, CONVENE_MPI_TYPED(1, 3), \
-                             MPI_Request *request)
+#define CONVENE_MPI_SEND_FROM(Data, Count) \
+    Data *buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm
+#define CONVENE_MPI_SEND(Count, Displ) CONVENE_MPI_SEND_FROM(const void, Count)
+#define CONVENE_MPI_SENDS(name, nonblocking)                                           \
+    CONVENE_MPI_COUNTED(name, CONVENE_MPI_SEND, );                                     \
+    CONVENE_MPI_COUNTED_WITH(nonblocking, CONVENE_MPI_SEND, , MPI_Request *request);   \
+    CONVENE_MPI_IF_WRITABLE(name, (CONVENE_MPI_SEND_FROM(void, int)))                  \
+    CONVENE_MPI_IF_WRITABLE(nonblocking,                                               \
+                            (CONVENE_MPI_SEND_FROM(void, int), MPI_Request * request)) \
+    CONVENE_MPI_COUNTED_WITH(name##_init, CONVENE_MPI_SEND, , MPI_Request *request)
 
 CONVENE_MPI_SENDS(Send, Isend);
 CONVENE_MPI_SENDS(Ssend, Issend);
@@ -47,8 +49,7 @@ CONVENE_MPI_COUNTED_WITH(Recv_init, CONVENE_MPI_RECV, CONVENE_MPI_TYPED(1, 3),
     const void *sendbuf, Count sendcount, MPI_Datatype sendtype, int dest, int sendtag, \
         void *recvbuf, Count recvcount, MPI_Datatype recvtype, int source, int recvtag, \
         MPI_Comm comm
-CONVENE_MPI_RECEIVES(Sendrecv, Isendrecv, CONVENE_MPI_SENDRECV,
-                     CONVENE_MPI_TYPED(1, 3) CONVENE_MPI_TYPED(6, 8));
+CONVENE_MPI_RECEIVES(Sendrecv, Isendrecv, CONVENE_MPI_SENDRECV, CONVENE_MPI_TYPED(6, 8));
 
 #define CONVENE_MPI_REPLACE(Count, Displ)                                                          \
     void *buf, Count count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, \

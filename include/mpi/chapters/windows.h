@@ -41,9 +41,9 @@ CONVENE_MPI_CONVERSIONS(Win);
 #define CONVENE_MPI_GET_ACCUMULATE(Count, Displ)                            \
     const CONVENE_MPI_ORIGIN(Count), void *result_addr, Count result_count, \
         MPI_Datatype result_datatype, CONVENE_MPI_TARGET(Count), MPI_Op op, MPI_Win win
-CONVENE_MPI_ONE_SIDED(Put, Rput, CONVENE_MPI_PUT, CONVENE_MPI_TYPED(1, 3));
+CONVENE_MPI_ONE_SIDED(Put, Rput, CONVENE_MPI_PUT, );
 CONVENE_MPI_ONE_SIDED(Get, Rget, CONVENE_MPI_GET, CONVENE_MPI_TYPED(1, 3));
-CONVENE_MPI_ONE_SIDED(Accumulate, Raccumulate, CONVENE_MPI_ACCUMULATE, CONVENE_MPI_TYPED(1, 3));
+CONVENE_MPI_ONE_SIDED(Accumulate, Raccumulate, CONVENE_MPI_ACCUMULATE, );
 CONVENE_MPI_ONE_SIDED(Get_accumulate, Rget_accumulate, CONVENE_MPI_GET_ACCUMULATE,
                       CONVENE_MPI_TYPED(4, 6));
 
