@@ -28,7 +28,7 @@ static struct pace pace_on_clock(const struct broadcast *broadcast)
 
 static int send_parcel(struct broadcast *broadcast, int to, enum errand errand)
 {
-    broadcast->parcel->errand = errand;
+    broadcast->parcel->errand = (uint16_t)errand;
     ++*(errand == SPREADS ? &broadcast->report.spread_sent : &broadcast->report.corrections_sent);
     return convene_bsend(broadcast->comm, broadcast->parcel, broadcast->parcel_bytes, CONVENE_BYTE,
                          to, broadcast->tag);

@@ -1,29 +1,49 @@
 #include "algorithms/packed.h"
 
+enum { TILE_BYTES = 8192 };
+
 static void copy_all(struct view to, struct view from, size_t bytes)
 {
     if (bytes > 0)
         view_copy(to, from, 0, bytes);
 }
 
+/* Unpacks both operands a tile at a time, for the operator, and packs its result. */
 static void combine_packed(void *left, const void *right, size_t count, void *context)
 {
     const struct packed *packed = context;
-    const struct view *operands = packed->operands;
-    size_t size = operands->layout->size;
-    for (size_t offset = 0; offset < count * size; offset += size) {
-        struct view target = view_of_bytes((char *)left + offset, size);
-        copy_all(operands[1], target, size);
-        copy_all(operands[2], view_of_bytes((const char *)right + offset, size), size);
-        reducer_apply(&packed->original->reducer, operands[0], operands[1].base, operands[2].base);
-        copy_all(target, operands[0], size);
+    struct view result = packed->tiles[0];
+    size_t size = result.layout->size;
+    for (size_t done = 0; done < count; done += result.count) {
+        result.count = min_size(result.count, count - done);
+        size_t bytes = view_bytes(result);
+        struct view target = view_of_bytes((char *)left + done * size, bytes);
+        copy_all(packed->tiles[1], target, bytes);
+        copy_all(packed->tiles[2], view_of_bytes((const char *)right + done * size, bytes), bytes);
+        reducer_apply(&packed->original->reducer, result, packed->tiles[1].base,
+                      packed->tiles[2].base);
+        copy_all(target, result, bytes);
     }
 }
 
-/* The memory under one element, with room to align it as its type expects. */
-static size_t operand_bytes(const struct layout *layout)
+static size_t tile_count(const struct layout *layout)
 {
-    return round_up(max_size(layout->span, (size_t)labs(layout->extent)), CACHE_LINE) + CACHE_LINE;
+    return layout->extent > 0 && layout->extent < TILE_BYTES ? (size_t)(TILE_BYTES / layout->extent)
+                                                             : 1;
+}
+
+/* The memory under a tile, with room to align it as its type expects. */
+static size_t tile_bytes(const struct layout *layout)
+{
+    return round_up(layout->span + tile_count(layout) * (size_t)labs(layout->extent), CACHE_LINE) +
+           CACHE_LINE;
+}
+
+/* Whether the native API has a name for both the type and the operator. */
+static bool is_basic(const struct reducer *reducer, const struct layout *layout)
+{
+    return reducer->kernel && layout->signature < BASIC_TYPE_END &&
+           layout == &basic_layouts[layout->signature];
 }
 
 static void describe_reduction(struct packed *packed, struct view vector, char *room)
@@ -35,9 +55,7 @@ static void describe_reduction(struct packed *packed, struct view vector, char *
         return;
     }
     packed->call.count = vector.count;
-    if (reducer->kernel && layout->signature < BASIC_TYPE_END && layout->dense &&
-        layout->size == basic_layouts[layout->signature].size &&
-        layout->signature != SIGNATURE_ANY) {
+    if (is_basic(reducer, layout)) {
         packed->call.type = layout->signature;
         packed->call.op = (convene_op)(uintptr_t)reducer->identity;
         return;
@@ -45,9 +63,9 @@ static void describe_reduction(struct packed *packed, struct view vector, char *
     packed->call.type = CONVENE_SIZED(layout->size);
     packed->adapter = (convene_operator){combine_packed, packed};
     packed->call.op = &packed->adapter;
-    for (size_t i = 0; i < array_length(packed->operands); i++, room += operand_bytes(layout))
-        packed->operands[i] =
-            (struct view){address_at(room, -(layout->first & -CACHE_LINE)), layout, 1};
+    for (size_t i = 0; i < array_length(packed->tiles); i++, room += tile_bytes(layout))
+        packed->tiles[i] = (struct view){address_at(room, -(layout->first & -CACHE_LINE)), layout,
+                                         tile_count(layout)};
 }
 
 /* A block, from whichever side this rank is sure to have given. */
@@ -75,9 +93,8 @@ int packed_create(struct packed *packed, const struct collective_shape *shape,
 
     size_t send_room = round_up(packed->send_bytes, CACHE_LINE);
     size_t recv_room = round_up(packed->recv_bytes + 1, CACHE_LINE);
-    size_t operand_room =
-        shape->reduces ? array_length(packed->operands) * operand_bytes(block.layout) : 0;
-    char *memory = packed->memory = allocate_lines(send_room + recv_room + operand_room);
+    size_t tile_room = shape->reduces ? array_length(packed->tiles) * tile_bytes(block.layout) : 0;
+    char *memory = packed->memory = allocate_lines(send_room + recv_room + tile_room);
     if (!memory)
         return fail(CONVENE_ERR_NO_MEMORY, "no memory for an algorithm's copy of %zu bytes",
                     packed->send_bytes + packed->recv_bytes);

@@ -12,7 +12,7 @@ struct packed {
     /* For an operator that the native API cannot name. */
     convene_operator adapter;
     const struct collective_call *original;
-    struct view operands[3]; /* room for one element each, laid out as the operator expects */
+    struct view tiles[3]; /* for its result and its operands, laid out as the operator expects */
     void *memory;
 };
 

@@ -81,6 +81,7 @@ enum { MOST_REGISTERED = 1024 };
 
 #define ALGORITHM_ADDRESS(name) &(name),
 static const convene_algorithm *const textbook[] = {FOR_EACH_TEXTBOOK_ALGORITHM(ALGORITHM_ADDRESS)};
+enum { TEXTBOOK_LENGTH = sizeof textbook / sizeof(const convene_algorithm *) };
 
 /* Filled from the front, so a reader stops at the first NULL. Writers hold the lock. */
 static const convene_algorithm *_Atomic registered[MOST_REGISTERED];
@@ -88,9 +89,9 @@ static pthread_mutex_t registering = PTHREAD_MUTEX_INITIALIZER;
 
 const convene_algorithm *convene_algorithm_at(size_t index)
 {
-    if (index < array_length(textbook))
+    if (index < TEXTBOOK_LENGTH)
         return textbook[index];
-    index -= array_length(textbook);
+    index -= TEXTBOOK_LENGTH;
     return index < MOST_REGISTERED ? atomic_load(&registered[index]) : NULL; /* Partner: add(). */
 }
 
@@ -185,9 +186,11 @@ static int add(const struct collective_shape *shape, const convene_algorithm *al
 int convene_algorithm_register(const convene_algorithm *algorithm)
 {
     const struct collective_shape *shape;
-    TRY(named(__func__, algorithm_validate(algorithm, &shape)));
-    pthread_mutex_lock(&registering);
-    int error = add(shape, algorithm);
-    pthread_mutex_unlock(&registering);
+    int error = algorithm_validate(algorithm, &shape);
+    if (!error) {
+        pthread_mutex_lock(&registering);
+        error = add(shape, algorithm);
+        pthread_mutex_unlock(&registering);
+    }
     return named(__func__, error);
 }

@@ -33,7 +33,7 @@ static size_t collect(const struct record *record, struct sighting *sightings,
                       struct recorded_message *messages)
 {
     size_t sent = 0;
-    for (int id = 0; id < record->job->size; id++)
+    for (int id = 0; id < record->job->size; id++) {
         for (size_t i = 0; i < record->logs[id].count; i++) {
             const struct event *event = &record->logs[id].events[i];
             if (event->kind == EVENT_SENT) {
@@ -43,6 +43,7 @@ static size_t collect(const struct record *record, struct sighting *sightings,
                 *sightings++ = (struct sighting){event->peer, id, event, 0};
             }
         }
+    }
     return sent;
 }
 

@@ -38,7 +38,7 @@ struct record {
 };
 
 /* Before any rank runs. The record belongs to the job; read it once the ranks have stopped. */
-int record_attach(struct job *job, size_t most_events_per_rank, struct record **record);
+int record_attach(struct job *job, size_t most_events_per_rank, struct record **attached);
 
 /* The events of one message. Only `sent` is never NULL. */
 struct recorded_message {

@@ -76,7 +76,7 @@ static void kill_set(struct scene *scene, unsigned set)
 static void try_every_set(unsigned stride)
 {
     static struct scene scene;
-    for (scene.size = 1; scene.size <= 10; scene.size++)
+    for (scene.size = 1; scene.size <= 10; scene.size++) {
         for (unsigned set = 0; set < 1U << (scene.size - 1); set++)
             for (unsigned way = set % stride; way < SPREADS * TIMINGS; way += stride) {
                 scene.root = (int)(set / 2 + way) % scene.size;
@@ -85,6 +85,7 @@ static void try_every_set(unsigned stride)
                 kill_set(&scene, set);
                 EXPECT_THAT(play(&scene) == 0, "%d ranks, set %#x, way %u", scene.size, set, way);
             }
+    }
 }
 
 START_TEST(checked_reaches_all_for_every_dead_set)

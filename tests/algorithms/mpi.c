@@ -52,7 +52,7 @@ static int use_derived_types(void *arg)
     MPI_Op_create(compose, 0, &composition);
 
     int maps[2][4] = {{GAP, 10, GAP, rank + 1}, {GAP, 1, GAP, rank}}, all[RANKS][2];
-    MPI_Allgather(maps, 1, pair, all, 2, MPI_INT, MPI_COMM_WORLD);
+    MPI_Allgather(maps, 1, pair, *all, 2, MPI_INT, MPI_COMM_WORLD);
     for (int from = 0; from < RANKS; from++)
         REQUIRE(all[from][0] == 10 && all[from][1] == from + 1);
 

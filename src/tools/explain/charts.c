@@ -138,7 +138,7 @@ void draw_sweep(FILE *file, const struct sweep *sweep)
               title_of(&common, true), subtitle);
     for (int measure = 0; measure < CURVE_MEASURES; measure++)
         draw_curves(file, sweep, measure);
-    for (int i = 0; i < sweep->series_count; i++) {
+    for (int i = 0; i < MOST_SWEEP_SERIES && i < sweep->series_count; i++) {
         double x = AXIS_ROOM + i * 240;
         svg_dot(file, (struct point){x, legend}, 5, series_colours[i]);
         svg_text(file, (struct point){x + 12, legend}, heading_font, "correction %s",
