@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "algorithms/scale.h"
 #include "support/ranks.h"
 
 enum { MOST_RANKS = 1000, UNTOUCHED = -1 };
@@ -73,10 +74,10 @@ static void kill_set(struct scene *scene, unsigned set)
 }
 
 /* Each set meets one in `stride` of the combinations of spread and timing. */
-static void try_every_set(unsigned stride)
+static void try_every_set(int most_ranks, unsigned stride)
 {
     static struct scene scene;
-    for (scene.size = 1; scene.size <= 10; scene.size++) {
+    for (scene.size = 1; scene.size <= most_ranks; scene.size++) {
         for (unsigned set = 0; set < 1U << (scene.size - 1); set++)
             for (unsigned way = set % stride; way < SPREADS * TIMINGS; way += stride) {
                 scene.root = (int)(set / 2 + way) % scene.size;
@@ -90,21 +91,21 @@ static void try_every_set(unsigned stride)
 
 START_TEST(checked_reaches_all_for_every_dead_set)
 {
-    try_every_set(SPREADS * TIMINGS);
+    try_every_set(QUICK_RANKS(10, 6), SPREADS * TIMINGS);
 }
 END_TEST
 
 START_TEST(checked_reaches_all_for_every_dead_set_in_every_way)
 {
-    try_every_set(1);
+    try_every_set(10, 1);
 }
 END_TEST
 
 START_TEST(checked_reaches_all_of_a_thousand)
 {
-    static struct scene scene = {.size = MOST_RANKS};
+    static struct scene scene = {.size = QUICK_RANKS(MOST_RANKS, 100)};
     uint64_t state = (uint64_t)_i;
-    scene.root = (int)(test_random(&state) % MOST_RANKS);
+    scene.root = (int)(test_random(&state) % (uint64_t)scene.size);
     scene.plan = spreads[_i % SPREADS];
     set_timing(&scene, SYNCHRONISED - (unsigned)_i % TIMINGS, state);
     uint64_t percent = 1 + test_random(&state) % 30;

@@ -4,13 +4,14 @@ explain=$PWD/convene-explain
 # shellcheck source=tests/launch/support.sh
 . "$(dirname "$0")/../launch/support.sh"
 
+is_sanitized && most=5 || most=17
 for collective in barrier bcast gather scatter allgather alltoall reduce allreduce scan; do
-    for ranks in $(seq 17); do
+    for ranks in $(seq $most); do
         "$explain" $collective -n "$ranks"
     done
 done >tables
 try 0 awk -f "$sources/formulas.awk" tables
-is out "$((27 * 17)) rows checked"
+is out "$((27 * most)) rows checked"
 
 # ends_at "RANKS:TIME..." ARGUMENT...
 ends_at() {

@@ -1,11 +1,12 @@
 /* The textbook's algorithms against the engines, and the check that compares them. */
 #include <convene/algorithm.h>
 
+#include "algorithms/scale.h"
 #include "support/ranks.h"
 
 START_TEST(matches_the_engines)
 {
-    EXPECT_OK(convene_algorithm_check(convene_algorithm_at((size_t)_i), 17, 1));
+    EXPECT_OK(convene_algorithm_check(convene_algorithm_at((size_t)_i), QUICK_RANKS(17, 6), 1));
 }
 END_TEST
 
