@@ -40,16 +40,19 @@ int find_user_reducer(convene_op op, struct reducer *reducer)
     return CONVENE_OK;
 }
 
-int fail_operator(convene_type type, uintptr_t op)
+void explain_bad_operator(convene_type type, uintptr_t op)
 {
+    const char *name = operator_name((uint32_t)op);
     if (!op)
-        return fail_argument("the operator is NULL");
-    if (type >= BASIC_TYPE_END)
-        return fail_argument("CONVENE_%s does not apply to a CONVENE_SIZED type; pass a "
-                             "convene_operator of your own",
-                             operator_name((uint32_t)op));
-    return fail_argument("CONVENE_%s does not apply to CONVENE_%s", operator_name((uint32_t)op),
-                         signature_name(basic_layouts[type].signature));
+        convene_set_error(CONVENE_ERR_ARGUMENT, "the operator is NULL");
+    else if (type >= BASIC_TYPE_END)
+        convene_set_error(CONVENE_ERR_ARGUMENT,
+                          "CONVENE_%s does not apply to a CONVENE_SIZED type; pass a "
+                          "convene_operator of your own",
+                          name);
+    else
+        convene_set_error(CONVENE_ERR_ARGUMENT, "CONVENE_%s does not apply to CONVENE_%s", name,
+                          signature_name(basic_layouts[type].signature));
 }
 
 static int combine(struct view left, const void *right, convene_type type, convene_op op)

@@ -94,7 +94,7 @@ static inline int check_apart(struct view send, struct view recv)
 }
 
 int find_user_reducer(convene_op op, struct reducer *reducer);
-COLD int fail_operator(convene_type type, uintptr_t op);
+COLD void explain_bad_operator(convene_type type, uintptr_t op);
 
 static inline int find_reducer(convene_type type, convene_op op, struct reducer *reducer)
 {
@@ -106,7 +106,8 @@ static inline int find_reducer(convene_type type, convene_op op, struct reducer 
         if (likely(reducer->kernel))
             return CONVENE_OK;
     }
-    return fail_operator(type, number);
+    explain_bad_operator(type, number);
+    return CONVENE_ERR_ARGUMENT;
 }
 
 #endif

@@ -44,7 +44,9 @@ static int make_tail(struct view items, struct view before, const size_t *found,
         return fail(CONVENE_ERR_NO_MEMORY, "no memory for %zu items", before.count);
     size_t count = min_size(items.count, before.count);
     (*tail)->bytes = count * items.layout->size;
-    copy_bytes((*tail)->items, view_slice(items, items.count - count, count).base, (*tail)->bytes);
+    if (items.base)
+        copy_bytes((*tail)->items, view_slice(items, items.count - count, count).base,
+                   (*tail)->bytes);
     return CONVENE_OK;
 }
 
@@ -64,7 +66,8 @@ int convene_predecessors(convene_comm *comm, const void *items, size_t count, vo
         error = convene_exscan(comm, CONVENE_IN_PLACE, tail, 1, CONVENE_SIZED(tail_size(capacity)),
                                &(convene_operator){join_tails, &capacity}, NULL, NULL);
         size_t bytes = error || comm->index == 0 ? 0 : tail->bytes;
-        copy_bytes(before, tail->items, bytes);
+        if (before)
+            copy_bytes(before, tail->items, bytes);
         *found = bytes / result.layout->size;
     }
     free(tail);

@@ -75,10 +75,6 @@ void describe_operation(FILE *text, const struct operation *operation)
     const struct convene_comm *comm = operation->comm;
     switch (operation->kind->type) {
     case OPERATION_SEND:
-        if (!send_of(operation)->data.layout) {
-            fprintf(text, "sending to rank %d", operation->peer - comm->peers.first);
-            break;
-        }
         fputs("sending ", text);
         describe_view(text, send_of(operation)->data);
         fputs(" to ", text);

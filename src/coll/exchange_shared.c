@@ -64,7 +64,7 @@ static ALWAYS_INLINE struct edge edge_at(const struct outbox *outbox, int index)
 {
     const struct pattern *pattern = outbox->pattern;
     int receiver = outbox->first_receiver + index, arrival;
-    if (unlikely(pattern->sparse)) {
+    if (unlikely(outbox->neighbours)) {
         receiver = outbox->neighbours->targets[index];
         if (receiver < 0)
             return (struct edge){receiver, view_of_bytes(NULL, 0), view_of_bytes(NULL, 0)};

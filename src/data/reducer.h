@@ -23,8 +23,8 @@ static inline struct reducer builtin_reducer(convene_type type, enum builtin_ope
 
 /* Sets out = left op right, where all three have the count and layout of `out`. A user's operator
  * needs `out` apart from the operand that it does not overwrite. */
-static inline void reducer_apply(const struct reducer *reducer, struct view out, const void *left,
-                                 const void *right)
+static ALWAYS_INLINE void reducer_apply(const struct reducer *reducer, struct view out,
+                                        const void *left, const void *right)
 {
     if (likely(reducer->kernel)) {
         reducer->kernel(out.base, left, right, out.count);

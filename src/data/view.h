@@ -24,6 +24,15 @@ static inline struct view view_of_bytes(const void *base, size_t bytes)
     return (struct view){(char *)base, &basic_layouts[CONVENE_BYTE], bytes};
 }
 
+/* For fast paths. A plain assignment may read `from` back in wider pieces than it was just written
+ * in, which stalls the processor; so may passing it by value. */
+static ALWAYS_INLINE void view_assign(struct view *to, struct view from)
+{
+    to->base = from.base;
+    to->layout = from.layout;
+    to->count = from.count;
+}
+
 static inline size_t view_bytes(struct view view)
 {
     return view.count * view.layout->size;

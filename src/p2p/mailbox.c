@@ -76,14 +76,14 @@ static void prepare_next(struct inbox *inbox, uint64_t next, size_t bytes)
         prefetch_to_write(&inbox->data[next % INBOX_CELLS * BYTES_PER_CELL + at]);
 }
 
-bool mailbox_post(struct mailbox *mailbox, struct envelope envelope, struct view data,
+bool mailbox_post(struct mailbox *mailbox, const struct envelope *envelope, const struct view *data,
                   struct transfer *transfer)
 {
     struct inbox *inbox = atomic_load(&mailbox->inbox);
     if (unlikely(!inbox) && !(inbox = make_inbox(mailbox)))
         return false;
 
-    uint32_t bytes = transfer ? CELL_HOLDS_TRANSFER : (uint32_t)envelope.bytes;
+    uint32_t bytes = transfer ? CELL_HOLDS_TRANSFER : (uint32_t)envelope->bytes;
     uint64_t number = atomic_load(&inbox->tail), cells = cells_for(bytes);
     do {
         if (unlikely(!has_room(inbox, number + cells)))
@@ -94,10 +94,10 @@ bool mailbox_post(struct mailbox *mailbox, struct envelope envelope, struct view
     if (transfer)
         cell->transfer = transfer;
     else
-        view_copy(cell_data(inbox, cell, bytes), data, 0, bytes);
-    cell->key = envelope.key;
+        view_copy(cell_data(inbox, cell, bytes), *data, 0, bytes);
+    cell->key = envelope->key;
     cell->bytes = bytes;
-    cell->signature = envelope.signature;
+    cell->signature = envelope->signature;
     flag_raise(&cell->stamp, number + 1);
     prepare_next(inbox, number + cells, transfer ? 0 : bytes);
     return true;

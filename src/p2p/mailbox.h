@@ -63,7 +63,7 @@ void mailbox_init(struct mailbox *mailbox);
 void mailbox_destroy(struct mailbox *mailbox);
 
 /* For senders. Puts the data, or else the transfer, in the inbox; false if there is no room. */
-bool mailbox_post(struct mailbox *mailbox, struct envelope envelope, struct view data,
+bool mailbox_post(struct mailbox *mailbox, const struct envelope *envelope, const struct view *data,
                   struct transfer *transfer);
 
 /* For senders. Returns 0 or, if too much has piled up, the value of `overflows_taken` for which

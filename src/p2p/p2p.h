@@ -31,8 +31,6 @@ struct send {
     struct operation operation;
     struct transfer *transfer; /* NULL if the message was buffered */
     uint64_t backlog;          /* then: the pile of overflow that the receiver must first take */
-    /* For reports and instruments. One that goes straight into an inbox may leave `data` without a
-     * layout. */
     struct view data;
     struct address to;
     bool is_held_back; /* it waits for its receive only because the job is strict or seeded */
@@ -58,17 +56,49 @@ struct probe {
 /* Readies a new rank's mailbox, and has its waits read it. */
 void mailbox_open(struct rank *rank);
 
+/* The rest of the two functions below, which leave the buffer in the operation. */
+void send_begin(struct convene_comm *comm, struct send *send, enum send_mode mode);
+void receive_begin(struct convene_comm *comm, struct receive *receive, int peer, int tag, int lane);
+
 /* Neither waits; complete `operation`, which may be done at once. A receive fails with
  * CONVENE_ERR_TRUNCATED after filling its buffer, or with CONVENE_ERR_MISMATCH if types differ. */
-void send_start(struct convene_comm *comm, struct send *send, struct view data, struct address to,
-                enum send_mode mode);
-void receive_start(struct convene_comm *comm, struct receive *receive, struct view buffer,
-                   struct address from);
+static ALWAYS_INLINE void send_start(struct convene_comm *comm, struct send *send, struct view data,
+                                     struct address to, enum send_mode mode)
+{
+    view_assign(&send->data, data);
+    send->to.peer = to.peer;
+    send->to.tag = to.tag;
+    send->to.lane = to.lane;
+    send_begin(comm, send, mode);
+}
+
+static ALWAYS_INLINE void receive_start(struct convene_comm *comm, struct receive *receive,
+                                        struct view buffer, struct address from)
+{
+    view_assign(&receive->buffer, buffer);
+    receive_begin(comm, receive, from.peer, from.tag, from.lane);
+}
 
 /* Start and wait. `arrival` may be NULL. */
-int send_run(struct convene_comm *comm, struct view data, struct address to, enum send_mode mode);
-int receive_run(struct convene_comm *comm, struct view buffer, struct address from,
-                struct arrival *arrival);
+static ALWAYS_INLINE int send_run(struct convene_comm *comm, struct view data, struct address to,
+                                  enum send_mode mode)
+{
+    struct send send;
+    send_start(comm, &send, data, to, mode);
+    operation_wait(&send.operation);
+    return operation_result(&send.operation);
+}
+
+static ALWAYS_INLINE int receive_run(struct convene_comm *comm, struct view buffer,
+                                     struct address from, struct arrival *arrival)
+{
+    struct receive receive;
+    receive_start(comm, &receive, buffer, from);
+    operation_wait(&receive.operation);
+    if (arrival)
+        *arrival = receive.arrival;
+    return operation_result(&receive.operation);
+}
 
 /* The message that a receive would get, or NULL. The first advances the rank's tasks once. It is
  * valid until the rank next waits or exits. */

@@ -240,10 +240,9 @@ static const struct operation_kind receiving = {.type = OPERATION_RECEIVE,
                                                 .cancel = cancel,
                                                 .peer_must = "sending the message"};
 
-static void begin(struct convene_comm *comm, struct receive *receive, struct view buffer, int peer)
+static void begin(struct convene_comm *comm, struct receive *receive, int peer)
 {
     operation_begin(&receive->operation, &receiving, comm, peer);
-    receive->buffer = buffer;
     receive->transfer = NULL;
     receive->arrival = (struct arrival){CONVENE_ANY_SOURCE, CONVENE_ANY_TAG, 0};
 }
@@ -254,12 +253,11 @@ static int watch(struct receive *receive)
     return unlikely(operation->comm->rank->instrumented) ? operation_watch(operation) : CONVENE_OK;
 }
 
-void receive_start(struct convene_comm *comm, struct receive *receive, struct view buffer,
-                   struct address from)
+void receive_begin(struct convene_comm *comm, struct receive *receive, int peer, int tag, int lane)
 {
     struct mailbox *mailbox = comm->rank->mailbox;
-    begin(comm, receive, buffer, from.peer);
-    receive->entry.key = pattern_of(comm, from);
+    begin(comm, receive, peer);
+    receive->entry.key = pattern_of(comm, (struct address){peer, tag, lane});
     struct message *message;
     int error = unlikely(mailbox->lost_message) ? fail_lost_message() : watch(receive);
     if (unlikely(error))
@@ -268,17 +266,6 @@ void receive_start(struct convene_comm *comm, struct receive *receive, struct vi
         consume(receive, message);
     else
         match_append(&mailbox->receives, &receive->entry);
-}
-
-int receive_run(struct convene_comm *comm, struct view buffer, struct address from,
-                struct arrival *arrival)
-{
-    struct receive receive;
-    receive_start(comm, &receive, buffer, from);
-    operation_wait(&receive.operation);
-    if (arrival)
-        *arrival = receive.arrival;
-    return operation_result(&receive.operation);
 }
 
 /* Probes */
@@ -340,7 +327,8 @@ bool message_claim(struct convene_comm *comm, struct message *message)
 void message_receive(struct convene_comm *comm, struct receive *receive, struct view buffer,
                      struct message *message)
 {
-    begin(comm, receive, buffer, message->entry.key.source);
+    receive->buffer = buffer;
+    begin(comm, receive, message->entry.key.source);
     receive->entry.key = message->entry.key;
     list_remove(&message->entry.in_order);
     receive->operation.error = watch(receive);

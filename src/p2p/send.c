@@ -61,8 +61,6 @@ static bool send_from_heap(struct send *send, struct envelope envelope, struct v
                            bool is_buffered)
 {
     struct rank *sender = send->operation.comm->rank, *receiver = receiver_of(&send->operation);
-    send->data = data;
-    send->to.tag = envelope.key.tag;
     if (is_buffered) {
         struct message *copy = message_copy(envelope, data);
         if (copy)
@@ -73,7 +71,7 @@ static bool send_from_heap(struct send *send, struct envelope envelope, struct v
     }
     send->transfer = transfer_create(&sender->mailbox->spare, envelope, data, sender, receiver);
     sender->mailbox->outgoing = send->transfer;
-    if (send->transfer && !mailbox_post(receiver->mailbox, envelope, data, send->transfer))
+    if (send->transfer && !mailbox_post(receiver->mailbox, &envelope, &data, send->transfer))
         mailbox_overflow(receiver->mailbox, &send->transfer->message, sender);
     return send->transfer != NULL;
 }
@@ -114,12 +112,11 @@ static bool may_buffer(const struct job *job, struct address to)
 
 /* Tells the instruments. Says whether that is the end of it: they have refused the send, or a
  * virtual clock has taken it over. */
-static COLD bool send_by_detour(struct send *send, struct envelope *envelope, struct view data,
-                                struct address to, enum send_mode *mode)
+static COLD bool send_by_detour(struct send *send, struct envelope *envelope, enum send_mode *mode)
 {
     struct rank *sender = send->operation.comm->rank;
-    send->data = data;
-    send->to = to;
+    struct view data = send->data;
+    struct address to = send->to;
     if (sender->job->options.strict && to.lane == 0 && envelope->bytes > 0)
         envelope->signature = layout_exact_signature(data.layout, envelope->signature);
     send->is_held_back = *mode == SEND_STANDARD && !may_buffer(sender->job, to);
@@ -147,19 +144,18 @@ static bool is_sure_of_a_receive(struct mailbox *mailbox, struct match_key envel
     return receive && receive->key.source != CONVENE_ANY_SOURCE && mailbox_is_drained(mailbox);
 }
 
-void send_start(struct convene_comm *comm, struct send *send, struct view data, struct address to,
-                enum send_mode mode)
+void send_begin(struct convene_comm *comm, struct send *send, enum send_mode mode)
 {
-    operation_begin(&send->operation, &sending, comm, to.peer);
+    operation_begin(&send->operation, &sending, comm, send->to.peer);
     send->transfer = NULL;
-    send->data.layout = NULL;
     send->is_held_back = false;
     struct rank *receiver = receiver_of(&send->operation);
-    size_t bytes = view_bytes(data);
-    struct envelope envelope = {{comm->team->context + (unsigned)to.lane, comm->index, to.tag},
-                                bytes,
-                                view_signature(data, bytes)};
-    if (unlikely(comm->rank->instrumented) && send_by_detour(send, &envelope, data, to, &mode))
+    size_t bytes = view_bytes(send->data);
+    struct envelope envelope = {
+        {comm->team->context + (unsigned)send->to.lane, comm->index, send->to.tag},
+        bytes,
+        view_signature(send->data, bytes)};
+    if (unlikely(comm->rank->instrumented) && send_by_detour(send, &envelope, &mode))
         return;
 
     bool is_small = mode != SEND_SYNCHRONOUS && bytes <= CONVENE_BUFFERED_BYTES;
@@ -167,17 +163,9 @@ void send_start(struct convene_comm *comm, struct send *send, struct view data, 
     bool is_buffered = is_small || mode == SEND_BUFFERED ||
                        (mode == SEND_STANDARD && receiver == comm->rank &&
                         !is_sure_of_a_receive(receiver->mailbox, envelope.key));
-    if (likely(is_small && mailbox_post(receiver->mailbox, envelope, data, NULL)))
+    if (likely(is_small && mailbox_post(receiver->mailbox, &envelope, &send->data, NULL)))
         operation_finish(&send->operation, CONVENE_OK);
-    else if (!send_from_heap(send, envelope, data, is_buffered))
+    else if (!send_from_heap(send, envelope, send->data, is_buffered))
         fail_to_send(send, bytes);
     rank_wake(receiver);
-}
-
-int send_run(struct convene_comm *comm, struct view data, struct address to, enum send_mode mode)
-{
-    struct send send;
-    send_start(comm, &send, data, to, mode);
-    operation_wait(&send.operation);
-    return operation_result(&send.operation);
 }
