@@ -16,7 +16,7 @@ struct run {
     char *message;
 };
 
-static void end_rank(void *rank)
+void native_end_rank(void *rank)
 {
     rank_enter(rank, (struct call){"the end of its body", NULL});
     native_leave(rank);
@@ -28,7 +28,7 @@ static void end_rank(void *rank)
 static void run_rank(struct rank *rank, void *arg)
 {
     struct run *run = arg;
-    pthread_cleanup_push(end_rank, rank); /* the body may call pthread_exit */
+    pthread_cleanup_push(native_end_rank, rank); /* the body may call pthread_exit */
     int status = run->body(team_adopt(rank->job->world, rank->id), run->arg), none = 0;
     /* Before the rank leaves, so that the cause wins over the failures that it brings about. */
     if (status && atomic_compare_exchange_strong(&run->status, &none, status)) {

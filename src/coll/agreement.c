@@ -34,7 +34,7 @@ static bool has_root(enum collective_kind kind)
            kind == COLL_REDUCE || kind == COLL_BORROW;
 }
 
-static const char *difference(const struct signature *a, const struct signature *b)
+const char *signature_difference(const struct signature *a, const struct signature *b)
 {
     if (a->kind != b->kind || ((a->traits ^ b->traits) & TRAIT_IRREGULAR))
         return "which collective to call";
@@ -160,7 +160,7 @@ int fail_disagreement(const struct team *team, uint64_t round)
                         reason ? reason : convene_error_name(signature->root));
         }
         if (signature && model && !subject)
-            subject = difference(model, signature);
+            subject = signature_difference(model, signature);
         if (signature && (!model || model->type == SIGNATURE_ANY))
             model = signature;
     }

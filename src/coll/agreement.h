@@ -33,6 +33,9 @@ static inline bool all_agree(struct ring *ring, int members, uint64_t round, int
 /* Says how the members that have posted the round differ, and returns the error. */
 COLD int fail_disagreement(const struct team *team, uint64_t round);
 
+/* What two calls disagree on, as in "the root", or NULL. */
+const char *signature_difference(const struct signature *a, const struct signature *b);
+
 /* Writes a call as in "bcast with count 4 of INT32, root 0". */
 void signature_print(FILE *text, const struct signature *signature);
 

@@ -4,6 +4,7 @@
 #include "coll/engine.h"
 #include "coll/round.h"
 #include "coll/substitute.h"
+#include "team/bridge.h"
 
 /* A barrier moves nothing. In the name of another call, it has ranks agree on that call's shape. */
 static int plan_barrier(struct collective *collective)
@@ -21,6 +22,9 @@ static int plan_barrier(struct collective *collective)
 
 const struct engine barrier_engine = {.plan = plan_barrier};
 
+#define ENGINE_ENTRY(kind, name, engine) &engine##_engine,
+const struct engine *const engines[] = {FOR_EACH_COLLECTIVE(ENGINE_ENTRY)};
+
 static COLD void find_ring(struct convene_comm *comm)
 {
     comm->ring = ring_of(comm->team);
@@ -33,8 +37,6 @@ static COLD void find_ring(struct convene_comm *comm)
 static ALWAYS_INLINE void begin(struct convene_comm *comm, struct collective *collective,
                                 const struct operation_kind *kind)
 {
-#define ENGINE_ENTRY(kind, name, engine) &engine##_engine,
-    static const struct engine *const engines[] = {FOR_EACH_COLLECTIVE(ENGINE_ENTRY)};
     const struct collective_call *call = &collective->call;
 
     operation_begin(&collective->operation, kind, comm, -1);
@@ -79,6 +81,13 @@ int collective_run_on_engine(struct convene_comm *comm, struct collective *colle
 {
     begin(comm, collective, &blocking);
     return run_to_end(collective);
+}
+
+int collective_run_across(struct convene_comm *comm, struct collective *collective)
+{
+    comm->rank->job->bridge->start_collective(comm, collective);
+    operation_wait(&collective->operation);
+    return operation_result(&collective->operation);
 }
 
 int collective_agree(struct convene_comm *comm, struct collective *collective)
@@ -129,6 +138,10 @@ static bool advance_all(struct task *task)
 void collective_start(struct convene_comm *comm, struct collective *collective)
 {
     static const struct operation_kind nonblocking = {OPERATION_COLLECTIVE, .step = step_pending};
+    if (unlikely(comm->team->span)) {
+        comm->rank->job->bridge->start_collective(comm, collective);
+        return;
+    }
     begin(comm, collective, &nonblocking);
     if (comm->rank->job->end)
         collective->signature.traits |= TRAIT_NONBLOCKING;

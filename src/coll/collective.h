@@ -95,13 +95,16 @@ struct collective {
     struct list link; /* in comm->pending */
 };
 
-/* The two ways of collective_run(). */
+/* The three ways of collective_run(). */
 int collective_run_on_engine(struct convene_comm *comm, struct collective *collective);
+int collective_run_across(struct convene_comm *comm, struct collective *collective);
 COLD int substitute_run(struct convene_comm *comm, struct collective *collective);
 
 /* Runs `collective->call` to its end, and returns its error. */
 static inline int collective_run(struct convene_comm *comm, struct collective *collective)
 {
+    if (unlikely(comm->team->span))
+        return collective_run_across(comm, collective);
     return unlikely(comm->rank->job->substitutes) ? substitute_run(comm, collective)
                                                   : collective_run_on_engine(comm, collective);
 }

@@ -51,6 +51,7 @@ struct engine {
 };
 
 extern const struct engine barrier_engine, exchange_engine, fold_engine, split_engine;
+extern const struct engine *const engines[]; /* by kind */
 
 static inline const struct convene_comm *comm_of(const struct collective *collective)
 {

@@ -21,6 +21,12 @@ static const struct pattern patterns[] = {
     [COLL_NEIGHBOR_ALLTOALL] = {.sends_many = true, .receives_many = true, .sparse = true},
 };
 
+/* Whether a block goes from `sender` to `receiver`, in a pattern that is not sparse. */
+static inline bool pattern_joins(const struct pattern *pattern, int root, int sender, int receiver)
+{
+    return (!pattern->from_root || sender == root) && (!pattern->to_root || receiver == root);
+}
+
 static ALWAYS_INLINE struct view block_of(const struct blocks *blocks, bool has_many, int index)
 {
     return has_many ? blocks_at(blocks, index) : blocks->view;

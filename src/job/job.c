@@ -13,6 +13,7 @@
 #include "p2p/mailbox.h"
 #include "p2p/p2p.h"
 #include "request/schedule.h"
+#include "team/bridge.h"
 #include "team/instrument.h"
 
 static void audit_ended_team(struct team *team)
@@ -47,6 +48,7 @@ static void init_rank(struct job *job, int id)
     struct rank *rank = &job->ranks[id];
     rank->job = job;
     rank->id = id;
+    rank->is_remote = !range_has(job_local_ranks(job), id);
     rank->sleeper =
         (struct sleepers){&job->bells[id / RANKS_PER_BELL], 1U << (id % RANKS_PER_BELL)};
     rank->mailbox = &job->mailboxes[id];
@@ -76,7 +78,7 @@ static bool choose_behaviour(struct job *job, struct job_settings settings)
 {
     job->early_leave = settings.early_leave && !job->options.strict;
     if (!job->options.seeded || settings.joinable) {
-        job->patience = patience_for(job->size);
+        job->patience = patience_for(job->bridge ? job->bridge->crowd : job->size);
         return true;
     }
     if (!schedule_attach(job, job->options.seed))
@@ -105,6 +107,7 @@ int job_create(struct job_settings settings, struct job **created)
     job->size = settings.ranks;
     job->options = options;
     job->hooks = &hooks;
+    job->bridge = settings.bridge;
     pthread_mutex_init(&job->freezer, NULL);
     job->ranks = (struct rank *)(job + 1);
     job->mailboxes = (struct mailbox *)(job->ranks + ranks);

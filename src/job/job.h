@@ -10,6 +10,7 @@ struct job_settings {
     bool early_leave; /* see struct job */
     bool joinable;    /* its threads come when they like, so they cannot be scheduled */
     const convene_options *options; /* NULL for those of the environment */
+    struct bridge *bridge;          /* see struct job */
 };
 
 /* The job comes with one reference. Rank i takes its communicator with team_adopt(world, i). */
@@ -17,8 +18,8 @@ int job_create(struct job_settings settings, struct job **created);
 void job_retain(struct job *job);
 void job_release(struct job *job);
 
-/* Starts a thread for each rank, with a stack of `stack_bytes` (0 for the default), and waits for
- * them all. Either every rank's `run` is called or, with an error, none is. */
+/* Starts a thread for each local rank, with a stack of `stack_bytes` (0 for the default), and waits
+ * for them all. Either every rank's `run` is called or, with an error, none is. */
 int job_run_threads(struct job *job, size_t stack_bytes, void (*run)(struct rank *rank, void *arg),
                     void *arg);
 

@@ -3,6 +3,7 @@
 
 #include "os/futex.h"
 #include "request/schedule.h"
+#include "team/bridge.h"
 
 enum { FEW_THREADS = 16 };
 
@@ -47,7 +48,8 @@ static void *thread_main(void *arg)
         if (!backoff_yield(&backoff))
             futex_wait(&launch->gate, GATE_SHUT, FUTEX_BITSET_MATCH_ANY);
     backoff_note_running();
-    backoff_set_home(thread->rank->id, thread->rank->job->size);
+    if (!job->bridge) /* otherwise the launcher has placed the process */
+        backoff_set_home(thread->rank->id, thread->rank->job->size);
     if (gate == GATE_OPEN && thread->rank->job->schedule)
         run_scheduled(thread);
     else if (gate == GATE_OPEN)
@@ -58,18 +60,19 @@ static void *thread_main(void *arg)
 int job_run_threads(struct job *job, size_t stack_bytes, void (*run)(struct rank *rank, void *arg),
                     void *arg)
 {
-    struct thread *threads = malloc((size_t)job->size * sizeof *threads);
+    struct range local = job_local_ranks(job);
+    struct thread *threads = malloc((size_t)local.count * sizeof *threads);
     if (!threads)
-        return fail(CONVENE_ERR_NO_MEMORY, "no memory for %d threads", job->size);
+        return fail(CONVENE_ERR_NO_MEMORY, "no memory for %d threads", local.count);
     struct launch launch = {GATE_SHUT, run, arg};
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     int error = stack_bytes ? pthread_attr_setstacksize(&attributes, stack_bytes) : 0;
 
     int started = 0;
-    while (!error && started < job->size) {
+    while (!error && started < local.count) {
         struct thread *thread = &threads[started];
-        *thread = (struct thread){.launch = &launch, .rank = &job->ranks[started]};
+        *thread = (struct thread){.launch = &launch, .rank = &job->ranks[local.first + started]};
         error = pthread_create(&thread->handle, &attributes, thread_main, thread);
         started += !error;
     }
@@ -83,6 +86,6 @@ int job_run_threads(struct job *job, size_t stack_bytes, void (*run)(struct rank
     if (!error)
         return CONVENE_OK;
     char reason[128];
-    return fail(CONVENE_ERR_NO_THREADS, "could start only %d of %d threads: %s", started, job->size,
-                strerror_r(error, reason, sizeof reason));
+    return fail(CONVENE_ERR_NO_THREADS, "could start only %d of %d threads: %s", started,
+                local.count, strerror_r(error, reason, sizeof reason));
 }

@@ -30,6 +30,7 @@ enum send_mode {
 struct send {
     struct operation operation;
     struct transfer *transfer; /* NULL if the message was buffered */
+    struct offer *offer;       /* in its place, for a receiver in another process */
     uint64_t backlog;          /* then: the pile of overflow that the receiver must first take */
     struct view data;
     struct address to;

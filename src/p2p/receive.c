@@ -5,6 +5,7 @@
 #include "p2p/overtaking.h"
 #include "p2p/p2p.h"
 #include "request/schedule.h"
+#include "team/bridge.h"
 
 static struct match_key pattern_of(const struct convene_comm *comm, struct address from)
 {
@@ -77,8 +78,12 @@ static void consume(struct receive *receive, struct message *message)
         return;
     }
     receive->transfer = message->transfer;
-    transfer_accept(message->transfer, receive->buffer, admit(receive, message_envelope(message)),
-                    receive->operation.comm->rank->mailbox->outgoing);
+    const struct rank *rank = receive->operation.comm->rank;
+    size_t bytes = admit(receive, message_envelope(message));
+    if (unlikely(message->transfer->sender->is_remote))
+        rank->job->bridge->accept(receive, bytes);
+    else
+        transfer_accept(message->transfer, receive->buffer, bytes, rank->mailbox->outgoing);
     step(&receive->operation);
 }
 

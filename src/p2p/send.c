@@ -2,6 +2,7 @@
 #include "p2p/mailbox.h"
 #include "p2p/p2p.h"
 #include "request/schedule.h"
+#include "team/bridge.h"
 
 static struct rank *receiver_of(const struct operation *operation)
 {
@@ -163,6 +164,10 @@ void send_begin(struct convene_comm *comm, struct send *send, enum send_mode mod
     bool is_buffered = is_small || mode == SEND_BUFFERED ||
                        (mode == SEND_STANDARD && receiver == comm->rank &&
                         !is_sure_of_a_receive(receiver->mailbox, envelope.key));
+    if (unlikely(receiver->is_remote)) {
+        receiver->job->bridge->start_send(send, envelope.signature, is_buffered);
+        return;
+    }
     if (likely(is_small && mailbox_post(receiver->mailbox, &envelope, &send->data, NULL)))
         operation_finish(&send->operation, CONVENE_OK);
     else if (!send_from_heap(send, envelope, send->data, is_buffered))

@@ -4,6 +4,7 @@
 
 #include "request/schedule.h"
 #include "request/stall.h"
+#include "team/bridge.h"
 
 bool rank_progress(struct rank *rank)
 {
@@ -48,6 +49,10 @@ static void let_others_run(struct rank *rank)
 /* Says whether the wait has been found hopeless. */
 static bool sleep_on(struct rank *rank, uint32_t ticket, const struct operations *operations)
 {
+    if (unlikely(rank->job->bridge)) {
+        rank->job->bridge->doze(rank, ticket, operations);
+        return false;
+    }
     struct sleep sleep = {.call = rank->call, .operations = *operations};
     bool is_stalled = stall_begin(rank, &sleep);
     if (likely(!rank->job->schedule)) {

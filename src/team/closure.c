@@ -6,6 +6,7 @@
  * be posted by all. An interruption first marks it TEAM_CLOSING and then looks at the slots, while
  * a rank first sees every slot and then looks at `last_round`: so either the interruption counts
  * that round in, or the rank sees the mark and waits for the decision. */
+#include "team/bridge.h"
 #include "team/ring.h"
 
 /* With the closure lock held, and `was` the last round before the caller took it. */
@@ -20,8 +21,20 @@ static void close_after(struct team *team, uint64_t was, uint64_t round, struct 
     flag_raise(&team->last_round, round < was ? round : was);
 }
 
+void team_close_after(struct team *team, uint64_t round, int error)
+{
+    struct closure closure = {error, -1, strdup(convene_error_message()), false};
+    pthread_mutex_lock(&team->closure_lock);
+    close_after(team, flag_read(&team->last_round), round, closure);
+    pthread_mutex_unlock(&team->closure_lock);
+}
+
 void team_interrupt(struct team *team, int error)
 {
+    if (team->span) {
+        team->job->bridge->interrupt(team, error);
+        return;
+    }
     struct closure closure = {error, -1, strdup(convene_error_message()), false};
     pthread_mutex_lock(&team->closure_lock);
     uint64_t was = flag_read(&team->last_round);
@@ -84,6 +97,8 @@ void comm_depart(struct convene_comm *comm)
         pthread_mutex_unlock(&team->closure_lock);
     }
 
+    if (team->span && !comm->rank->is_remote)
+        team->job->bridge->depart(comm);
     if (remaining == 0)
         team->job->hooks->team_ended(team);
     else if (closes || remaining == 1) /* the last member may be waiting for any source */

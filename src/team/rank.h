@@ -40,6 +40,7 @@ struct job {
     struct virtual_clock *clock;     /* see p2p/logp.h */
     struct schedule *schedule;       /* if it is seeded; see request/schedule.h */
     struct strict *strict;           /* if it is strict; see check/strict.h */
+    struct bridge *bridge;           /* if it has other processes; see team/bridge.h */
     struct rank *ranks;
     struct bell *bells;
     struct mailbox *mailboxes;
@@ -82,6 +83,7 @@ struct rank {
     int id;
     struct sleepers sleeper;
     struct mailbox *mailbox;
+    bool is_remote; /* it stands in for a rank of another process */
     _Atomic bool left;
     _Atomic int live_threads; /* that it has started, directly or not; kept by launch/threads.c */
     _Atomic int awaited; /* while it sleeps: whose departure it must hear of; see struct wait */

@@ -63,6 +63,7 @@ void team_discard(struct team *team)
     ring_free(atomic_load(&team->ring), team->size);
     pthread_mutex_destroy(&team->closure_lock);
     free(team->closure.message);
+    free(team->span);
     free(atomic_load(&team->by_rank_id));
     free(team);
 }
@@ -97,6 +98,8 @@ void comm_release(struct convene_comm *comm)
     comm->freed = true;
     comm_depart(comm);
     list_remove(&comm->link);
+    for (struct copy *copy; (copy = comm->copies); free(copy))
+        comm->copies = copy->older;
     if (comm->parent)
         team_release(comm->parent->team);
     team_release(comm->team);

@@ -15,6 +15,12 @@ struct range {
     int first, count;
 };
 
+/* Stands in for a borrowed buffer that lies in another process. */
+struct copy {
+    struct copy *older;
+    _Alignas(max_align_t) char data[];
+};
+
 /* Only its rank touches it. */
 struct convene_comm {
     _Alignas(CACHE_LINE) struct team *team;
@@ -35,6 +41,7 @@ struct convene_comm {
     struct list pending; /* nonblocking collectives, oldest first */
     struct task task;    /* advances them */
     struct convene_comm *parent; /* for convene_parent(); its team is kept allocated */
+    struct copy *copies;         /* what convene_borrow() has made, newest first */
     struct call origin;          /* that made it */
     struct call departure;       /* in which the rank departed; others read it once it is `gone` */
 };
@@ -58,8 +65,9 @@ struct closure {
 struct team {
     struct job *job;
     int size;
-    bool counted;     /* arrivals go through a counter; otherwise every rank reads every slot */
-    uint64_t context; /* unique in the job, and a multiple of TEAM_LANES */
+    bool counted;      /* arrivals go through a counter; otherwise every rank reads every slot */
+    uint64_t context;  /* unique in the job, and a multiple of TEAM_LANES */
+    struct span *span; /* from malloc, if some members are remote; see team/bridge.h */
     struct member *members;
     struct convene_comm *comms;
     struct sleepers *sleepers; /* the members, by bell */
@@ -128,6 +136,9 @@ static inline void team_wake(const struct team *team)
 /* Fails every round that some member has not yet posted, now and later, with `error` and this
  * thread's message. Any thread may call it at any time. Rounds that all have posted complete. */
 void team_interrupt(struct team *team, int error);
+
+/* The same for the rounds after `round`, where whoever calls knows which can still complete. */
+void team_close_after(struct team *team, uint64_t round, int error);
 
 /* Sets this thread's message to why the team is closed, and returns the error. */
 COLD int team_closure_error(struct team *team);
