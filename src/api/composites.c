@@ -81,6 +81,15 @@ static int check_borrow(const convene_comm *comm, struct view lent, int root, co
     return root == comm->index ? check_buffer(lent, 1, "buffer") : CONVENE_OK;
 }
 
+static int make_copy(struct view lent, struct copy **copy)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(lent.count, lent.layout->size, &bytes) || bytes > PTRDIFF_MAX ||
+        !(*copy = malloc(sizeof **copy + bytes)))
+        return fail(CONVENE_ERR_NO_MEMORY, "no memory to copy %zu elements", lent.count);
+    return CONVENE_OK;
+}
+
 int convene_borrow(convene_comm *comm, const void *buffer, size_t count, convene_type type,
                    int root, const void **view)
 {
@@ -89,13 +98,32 @@ int convene_borrow(convene_comm *comm, const void *buffer, size_t count, convene
     int refusal = find_layout(type, &sized, &lent.layout);
     if (!refusal && comm)
         refusal = check_borrow(comm, lent, root, view);
-    TRY(agree(THIS_CALL, comm, COLL_BORROW, lent, root, refusal));
-    *view = buffer;
-    return convene_bcast(comm, view, sizeof *view, CONVENE_BYTE, root);
+    struct copy *copy = NULL;
+    if (!refusal && comm && comm->team->span && root != comm->index)
+        refusal = make_copy(lent, &copy);
+    int error = agree(THIS_CALL, comm, COLL_BORROW, lent, root, refusal);
+    if (error) {
+        free(copy);
+        return error;
+    }
+    *view = copy ? copy->data : buffer;
+    if (copy) {
+        copy->older = comm->copies;
+        comm->copies = copy;
+    }
+    return comm->team->span ? convene_bcast(comm, (void *)*view, count, type, root)
+                            : convene_bcast(comm, view, sizeof *view, CONVENE_BYTE, root);
 }
 
 int convene_give_back(convene_comm *comm, const void *view)
 {
-    (void)view; /* in one address space nothing was copied */
-    return agree(THIS_CALL, comm, COLL_GIVE_BACK, view_of_bytes(NULL, 0), 0, CONVENE_OK);
+    TRY(agree(THIS_CALL, comm, COLL_GIVE_BACK, view_of_bytes(NULL, 0), 0, CONVENE_OK));
+    struct copy **link = &comm->copies;
+    while (*link && (*link)->data != view)
+        link = &(*link)->older;
+    struct copy *copy = *link;
+    if (copy)
+        *link = copy->older;
+    free(copy);
+    return CONVENE_OK;
 }
