@@ -118,6 +118,36 @@ static void measure_scale(int most_ranks)
     }
 }
 
+/* Exploring */
+
+static int make_twenty_calls(convene_comm *comm, void *arg)
+{
+    (void)arg;
+    int rank = convene_rank(comm), size = convene_size(comm), heard;
+    for (int round = 0; round < 5; round++) {
+        convene_request *request;
+        require_ok(convene_isend(comm, &rank, 1, CONVENE_INT32, (rank + 1) % size, 0, &request));
+        require_ok(convene_recv(comm, &heard, 1, CONVENE_INT32, CONVENE_ANY_SOURCE, 0, NULL));
+        require_ok(convene_wait(&request, NULL));
+        step_allreduce(comm);
+    }
+    return 0;
+}
+
+static struct timing explore_schedules(void *ranks, long schedules)
+{
+    double start = now();
+    convene_options options = {.explore = (uint64_t)schedules};
+    require_ok(convene_run_with(*(int *)ranks, &options, make_twenty_calls, NULL));
+    return (struct timing){now() - start, now() - start};
+}
+
+static void measure_explore(int ranks)
+{
+    printf("%.0f schedules a second\n",
+           1e6 / median_microseconds(explore_schedules, &ranks, 2 * FIGURE_SECONDS));
+}
+
 /* A busy machine */
 
 static void *hog(void *stop)
@@ -347,6 +377,7 @@ static const struct figure {
     {"start", measure_start, 4, "convene_run against creating and joining threads"},
     {"memory", measure_memory, 16, "bytes per rank and communicator, idle and busy"},
     {"scale", measure_scale, 4096, "time per rank, from 16 ranks up"},
+    {"explore", measure_explore, 4, "schedules a second, of a test with 20 calls on each rank"},
 #ifdef _OPENMP
     {"openmp", measure_openmp, 2, "barrier and allreduce against OpenMP's"},
 #endif
