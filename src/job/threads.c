@@ -1,6 +1,7 @@
 /* Running a job's ranks on new threads. */
 #include "job/job.h"
 
+#include "os/cpus.h"
 #include "os/futex.h"
 #include "request/schedule.h"
 #include "team/bridge.h"
@@ -40,17 +41,17 @@ static void *thread_main(void *arg)
     struct launch *launch = thread->launch;
     /* A few threads are all there sooner than one could sleep and wake. */
     const struct job *job = thread->rank->job;
-    struct backoff backoff = {.patience =
-                                  job->size <= FEW_THREADS ? job->patience : PATIENCE_SLEEP};
+    bool is_patient = job->size <= FEW_THREADS && !job->schedule;
+    struct backoff backoff = {.patience = is_patient ? job->patience : PATIENCE_SLEEP};
     uint32_t gate;
     /* Partner: the store in job_run_threads(). */
     while ((gate = atomic_load(&launch->gate)) == GATE_SHUT)
         if (!backoff_yield(&backoff))
             futex_wait(&launch->gate, GATE_SHUT, FUTEX_BITSET_MATCH_ANY);
     backoff_note_running();
-    if (!job->bridge) /* otherwise the launcher has placed the process */
-        backoff_set_home(thread->rank->id, thread->rank->job->size);
-    if (gate == GATE_OPEN && thread->rank->job->schedule)
+    if (!job->schedule && !job->bridge) /* those are placed already */
+        backoff_set_home(thread->rank->id, job->size);
+    if (gate == GATE_OPEN && job->schedule)
         run_scheduled(thread);
     else if (gate == GATE_OPEN)
         launch->run(thread->rank, launch->arg);
@@ -68,6 +69,8 @@ int job_run_threads(struct job *job, size_t stack_bytes, void (*run)(struct rank
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     int error = stack_bytes ? pthread_attr_setstacksize(&attributes, stack_bytes) : 0;
+    if (job->schedule) /* one runs at a time, and waking another processor costs more than a turn */
+        cpus_bind_here(&attributes);
 
     int started = 0;
     while (!error && started < local.count) {

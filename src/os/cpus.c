@@ -110,6 +110,14 @@ void cpus_move_elsewhere(void)
     visit(target, allowed);
 }
 
+void cpus_bind_here(pthread_attr_t *attributes)
+{
+    affinity here = {0};
+    CPU_SET_S((size_t)sched_getcpu(), sizeof here, here);
+    if (CPU_COUNT_S(sizeof here, here) == 1)
+        pthread_attr_setaffinity_np(attributes, sizeof here, here);
+}
+
 static int process_quota;
 
 static void read_process_quota(void)

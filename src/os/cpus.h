@@ -2,6 +2,7 @@
 #ifndef CONVENE_OS_CPUS_H
 #define CONVENE_OS_CPUS_H
 
+#include <pthread.h>
 #include <stdbool.h>
 
 struct cpus {
@@ -15,6 +16,9 @@ struct cpus cpus_available(void);
  * first goes to the processor that lies `index` / `count` of the way through those allowed. */
 void cpus_move_to(int index, int count);
 void cpus_move_elsewhere(void);
+
+/* Binds the threads that start with these attributes to the caller's present processor. */
+void cpus_bind_here(pthread_attr_t *attributes);
 
 /* The tightest quota, in whole processors but at least 1, on the cgroups named in the file
  * `membership` and their ancestors under the folder `mount`. INT_MAX if there is none. */
