@@ -62,12 +62,10 @@ static bool sleep_on(struct rank *rank, uint32_t ticket, const struct operations
         rank_resume(rank, sleep.call);
     } else if (is_stalled) {
         schedule_sleep(rank);
+    } else { /* it must keep taking turns, for the sake of its threads that are outside calls */
+        let_others_run(rank);
     }
     stall_end(rank, &sleep);
-    /* A seeded rank keeps its turn outside calls, so its threads cannot sleep while one is there.
-     */
-    if (unlikely(rank->job->schedule) && !is_stalled)
-        let_others_run(rank);
     return sleep.is_hopeless;
 }
 

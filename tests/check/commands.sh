@@ -49,6 +49,30 @@ mv out last
 try 0 sh -c "echo 2 | '$tools/mpiexec' -n 5 --seed 7 ./chatter"
 is out "$(cat last)"
 
+# A thread that only waits for its rank's other threads cannot end their deadlock.
+cat >joiner.c <<'END'
+#include <mpi.h>
+#include <pthread.h>
+static void *receive(void *arg)
+{
+    MPI_Recv(0, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return arg;
+}
+int main(int argc, char **argv)
+{
+    pthread_t threads[2];
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &(int){0});
+    for (int i = 0; i < 2; i++)
+        pthread_create(&threads[i], 0, receive, 0);
+    return pthread_join(threads[0], 0);
+}
+END
+build -o joiner joiner.c
+for option in --strict --seed=1; do
+    run 16 -n 2 $option ./joiner
+    says err "ranks 0-1: waiting in MPI_Recv"
+done
+
 case ${CFLAGS-} in *-fsanitize=address*)
     try 1 sh -c "echo 3 | '$tools/mpiexec' -n 2 --strict ./chatter"
     says err "only the first 8 bytes are valid"

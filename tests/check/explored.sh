@@ -2,7 +2,7 @@
 # convene's own tests of the engines and of MPI, under schedules that real threads seldom take.
 set -eu
 
-CONVENE_EXPLORE=2 tests/mpi/on_threads
-for test in collectives reductions split; do
-    CONVENE_SEED=1 tests/native/$test
+CONVENE_SEED=1 tests/native/collectives
+for test in native/leaving native/messages native/mistakes native/reductions native/split mpi/on_threads; do
+    CONVENE_EXPLORE=3 "tests/$test"
 done
