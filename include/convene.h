@@ -265,7 +265,8 @@ int convene_give_back(convene_comm *comm, const void *view);
 /* Messages
  *
  * Tags are not negative. Messages from one rank to another, itself included, arrive in order. A
- * send of more than CONVENE_BUFFERED_BYTES to another rank waits for its receive. */
+ * send of more than CONVENE_BUFFERED_BYTES to another rank waits for its receive. In a strict or
+ * seeded job any convene_send() may wait. */
 
 enum { CONVENE_ANY_SOURCE = -1, CONVENE_ANY_TAG = -2, CONVENE_BUFFERED_BYTES = 8192 };
 

@@ -2,6 +2,9 @@
 # convene's own tests of the engines and of MPI, under schedules that real threads seldom take.
 set -eu
 
+# A case that counts on what a seed may withhold, such as buffering, has the tag "unseeded".
+export CK_EXCLUDE_TAGS="slow unseeded"
+
 CONVENE_SEED=1 tests/native/collectives
 for test in native/leaving native/messages native/mistakes native/reductions native/split mpi/on_threads; do
     CONVENE_EXPLORE=3 "tests/$test"

@@ -119,7 +119,7 @@ RANKS_TEST(messages_outlive_their_sender, 3)
     int value;
     if (rank == 0) {
         for (value = 0; value < 100; value++)
-            EXPECT_OK(convene_send(comm, &value, 1, CONVENE_INT32, 1 + value % 2, 0));
+            EXPECT_OK(convene_bsend(comm, &value, 1, CONVENE_INT32, 1 + value % 2, 0));
         return;
     }
     EXPECT_ERROR(convene_barrier(comm), CONVENE_ERR_RANK_LEFT, "");

@@ -282,15 +282,18 @@ Suite *test_suite(void)
     Suite *suite = suite_create("messages");
     TCase *tests = add_case(suite, "delivery");
     tcase_add_test(tests, ping_pong_at_every_length);
-    tcase_add_test(tests, sends_to_self_never_wait);
-    tcase_add_test(tests, send_to_self_does_not_count_on_a_receive_that_is_spoken_for);
     tcase_add_test(tests, flood_arrives_in_order);
-    tcase_add_test(tests, buffered_sends_never_wait);
     tcase_add_loop_test(tests, ring_shifts_at_every_length, 1, 5);
     tcase_add_test(tests, order_holds_in_a_storm_of_all_lengths);
     tcase_add_test(tests, receives_match_in_the_order_they_were_posted);
-    tcase_add_test(tests, communicators_keep_their_messages_apart);
     tcase_add_test(tests, short_buffer_is_filled_and_reported);
+
+    tests = add_case(suite, "buffering");
+    tcase_set_tags(tests, "unseeded");
+    tcase_add_test(tests, sends_to_self_never_wait);
+    tcase_add_test(tests, send_to_self_does_not_count_on_a_receive_that_is_spoken_for);
+    tcase_add_test(tests, buffered_sends_never_wait);
+    tcase_add_test(tests, communicators_keep_their_messages_apart);
     tcase_add_test(tests, types_must_agree_unless_one_is_bytes);
 
     tests = add_case(suite, "requests");
