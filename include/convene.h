@@ -30,6 +30,7 @@ enum {
     CONVENE_ERR_REVOKED,     /* the communicator was revoked */
     CONVENE_ERR_TRANSPORT,   /* the MPI between processes reported an error */
     CONVENE_ERR_MISUSE,      /* in a strict job: a buffer is misused, or work is left over */
+    CONVENE_ERR_FILE,        /* a trace or traffic file cannot be written */
 };
 
 /* Explains the calling thread's latest error. The text lasts until its next one. */
@@ -139,6 +140,11 @@ typedef struct convene_options {
     /* Runs on a virtual clock, and implies `seeded`. As text: "L,o,g" or "L,o,g,G". See
      * <convene/logp.h>. */
     convene_logp logp;
+    /* Writes every rank's calls and messages to this file when the job ends, however it ends: a
+     * page if the name ends in .html, or a trace for Perfetto if in .json. */
+    char trace[1024];
+    /* Likewise writes the ranks' loads and the bytes between them, as a METIS graph. */
+    char traffic[1024];
 } convene_options;
 
 /* Sets every option from the environment, or to its default. */

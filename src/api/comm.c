@@ -22,8 +22,7 @@ int convene_comm_free(convene_comm *comm)
     comm->freed = true;
     comm_release(comm);
     rank_exit(rank);
-    native_release_if_idle(rank);
-    return CONVENE_OK;
+    return native_release_if_idle(rank);
 }
 
 static int check_split(int colour, convene_comm **part)

@@ -1,6 +1,7 @@
 /* Teams of threads that the caller already has. */
 #include "api/request.h"
 #include "job/job.h"
+#include "trace/trace.h"
 
 /* A rank's place in its team. */
 struct seat {
@@ -56,15 +57,17 @@ static void create_key(void)
     have_key = pthread_key_create(&thread_end_key, leave_at_thread_end) == 0;
 }
 
-static void release(convene_team *team)
+static int release(convene_team *team)
 {
     pthread_mutex_lock(&seating);
     bool is_last = --team->references == 0;
     pthread_mutex_unlock(&seating);
-    if (is_last) {
-        job_release(team->job);
-        free(team);
-    }
+    if (!is_last)
+        return CONVENE_OK;
+    int error = trace_write(team->job);
+    job_release(team->job);
+    free(team);
+    return error;
 }
 
 int convene_team_create(int ranks, convene_team **team)
@@ -117,17 +120,17 @@ int convene_team_join(convene_team *team, int rank, convene_comm **comm)
     return named(__func__, join(team, rank, comm));
 }
 
-void native_release_if_idle(struct rank *rank)
+int native_release_if_idle(struct rank *rank)
 {
     convene_team *team = rank->job->joinable;
     if (likely(!team || !list_is_empty(&rank->comms)))
-        return;
+        return CONVENE_OK;
     pthread_mutex_lock(&seating);
     list_remove(&team->seats[rank->id].link);
     pthread_mutex_unlock(&seating);
     rank_leave(rank);
     rank_retire(rank);
-    release(team);
+    return release(team);
 }
 
 int convene_team_free(convene_team *team)
@@ -148,6 +151,5 @@ int convene_team_free(convene_team *team)
             rank_retire(&job->ranks[id]);
         }
     }
-    release(team);
-    return CONVENE_OK;
+    return release(team);
 }

@@ -47,8 +47,8 @@ static int complete_and_exit(convene_request **handle, convene_status *status)
     int error = named(operation->origin.name, operation_result(operation));
     request_free(operation->comm, handle);
     rank_exit(rank);
-    native_release_if_idle(rank);
-    return error;
+    int late_error = native_release_if_idle(rank);
+    return late_error ? late_error : error;
 }
 
 static int wait_in(struct call call, convene_request **request, convene_status *status)

@@ -42,7 +42,8 @@ void status_set(convene_status *status, const struct arrival *arrival, bool canc
 void native_leave(struct rank *rank);
 void native_free_requests(struct rank *rank);
 
-/* A rank that joined a team lets go of its job with its last communicator. */
-void native_release_if_idle(struct rank *rank);
+/* A rank that joined a team lets go of its job with its last communicator. The last to do
+ * so writes the trace, which may fail. */
+int native_release_if_idle(struct rank *rank);
 
 #endif

@@ -6,14 +6,14 @@
 #include "api/request.h"
 #include "check/leftovers.h"
 #include "job/options.h"
+#include "trace/trace.h"
 
 struct run {
     int ranks;
     int (*body)(convene_comm *comm, void *arg);
     void *arg;
     _Atomic int status;
-    int failed_rank; /* these two are read after the threads are joined */
-    char *message;
+    char *message; /* read after the threads are joined */
 };
 
 void native_end_rank(void *rank)
@@ -32,7 +32,11 @@ static void run_rank(struct rank *rank, void *arg)
     int status = run->body(team_adopt(rank->job->world, rank->id), run->arg), none = 0;
     /* Before the rank leaves, so that the cause wins over the failures that it brings about. */
     if (status && atomic_compare_exchange_strong(&run->status, &none, status)) {
-        run->failed_rank = rank->id;
+        char *cause = error_take();
+        convene_set_error(status, "rank %d returned %d%s%s", rank->id, status,
+                          cause ? " after " : "", cause ? cause : "");
+        free(cause);
+        trace_note_failure(rank->job, rank->id, convene_error_message());
         run->message = error_take();
     }
     pthread_cleanup_pop(true);
@@ -46,11 +50,7 @@ static int run_ranks(struct run *run, struct job *job)
         TRY(named("convene_run", leftovers_report(job)));
     }
     int status = atomic_load(&run->status);
-    if (status)
-        convene_set_error(status, "rank %d returned %d%s%s", run->failed_rank, status,
-                          run->message ? " after " : "", run->message ? run->message : "");
-    free(run->message);
-    return status;
+    return status ? error_restore(status, run->message) : CONVENE_OK;
 }
 
 int native_run(struct job *job, int (*body)(convene_comm *comm, void *arg), void *arg)
@@ -63,7 +63,7 @@ static int run_job(struct run *run, const convene_options *options)
     struct job *job;
     TRY(named("convene_run",
               job_create((struct job_settings){.ranks = run->ranks, .options = options}, &job)));
-    int status = run_ranks(run, job);
+    int status = trace_conclude(job, run_ranks(run, job));
     job_release(job);
     return status;
 }

@@ -15,6 +15,7 @@
 #include "request/schedule.h"
 #include "team/bridge.h"
 #include "team/instrument.h"
+#include "trace/trace.h"
 
 static void audit_ended_team(struct team *team)
 {
@@ -70,6 +71,8 @@ static int apply_options(struct job *job)
     int error = logp_attach(job);
     if (!error)
         error = strict_attach(job);
+    if (!error)
+        error = trace_attach(job);
     return error ? error : substitutes_choose(job);
 }
 

@@ -8,6 +8,7 @@
 
 #include "os/error.h"
 #include "p2p/logp.h"
+#include "trace/trace.h"
 
 /* Blanks around a value, such as the CR of a file of variables, are not part of it. */
 static const char blanks[] = " \t\r\n";
@@ -77,6 +78,25 @@ static bool read_logp(const char *text, convene_options *options)
     return count >= 3 && is_blank(end) && logp_check(&options->logp) == CONVENE_OK;
 }
 
+static bool read_path(const char *text, char *path, size_t room)
+{
+    size_t length = strlen(text);
+    while (length > 0 && strchr(blanks, text[length - 1]))
+        length--;
+    return length > 0 && (size_t)snprintf(path, room, "%.*s", (int)length, text) < room;
+}
+
+static bool read_trace(const char *text, convene_options *options)
+{
+    return read_path(text, options->trace, sizeof options->trace) &&
+           trace_format_of(options->trace) != TRACE_UNKNOWN;
+}
+
+static bool read_traffic(const char *text, convene_options *options)
+{
+    return read_path(text, options->traffic, sizeof options->traffic);
+}
+
 static const struct option {
     const char *name, *variable;
     bool (*read)(const char *text, convene_options *options);
@@ -89,6 +109,9 @@ static const struct option {
      "a list of COLLECTIVE=NAME, under 512 characters in all"},
     {"logp", "CONVENE_LOGP", read_logp,
      "L,o,g or L,o,g,G: numbers that are not negative, with L or o above 0"},
+    {"trace", "CONVENE_TRACE", read_trace,
+     "a file name that ends in .html or .json, under 1024 characters"},
+    {"traffic", "CONVENE_TRAFFIC", read_traffic, "a file name, under 1024 characters"},
 };
 
 /* A bad value changes nothing. `source` is what the user calls the option. */

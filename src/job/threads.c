@@ -5,6 +5,7 @@
 #include "os/futex.h"
 #include "request/schedule.h"
 #include "team/bridge.h"
+#include "team/instrument.h"
 
 enum { FEW_THREADS = 16 };
 
@@ -27,11 +28,17 @@ static void leave_schedule(void *rank)
     schedule_leave(rank);
 }
 
+static void run_rank(const struct thread *thread)
+{
+    instruments_call(thread->rank->job, rank_starts, thread->rank);
+    thread->launch->run(thread->rank, thread->launch->arg);
+}
+
 static void run_scheduled(const struct thread *thread)
 {
     schedule_join(thread->rank);
     pthread_cleanup_push(leave_schedule, thread->rank); /* a body may call pthread_exit */
-    thread->launch->run(thread->rank, thread->launch->arg);
+    run_rank(thread);
     pthread_cleanup_pop(true);
 }
 
@@ -54,7 +61,7 @@ static void *thread_main(void *arg)
     if (gate == GATE_OPEN && job->schedule)
         run_scheduled(thread);
     else if (gate == GATE_OPEN)
-        launch->run(thread->rank, launch->arg);
+        run_rank(thread);
     return NULL;
 }
 

@@ -10,6 +10,7 @@
 #include "launch/report.h"
 #include "mpi/rank.h"
 #include "request/schedule.h"
+#include "trace/trace.h"
 
 /* Often every rank fails alike, and only one says why. It gets this long to do so. */
 enum { GRACE_MILLISECONDS = 200 };
@@ -32,7 +33,15 @@ static bool record_failure(int status)
     return atomic_compare_exchange_strong(&ending.status, &none, status);
 }
 
-static _Noreturn void fail_job(int status, const char *text)
+void ending_write_trace(struct job *job)
+{
+    if (trace_write(job) == CONVENE_OK)
+        return;
+    report("%s", convene_error_message());
+    record_failure(EXIT_FAILURE);
+}
+
+static _Noreturn void fail_job(struct job *job, int status, const char *text)
 {
     bool is_first = !atomic_exchange(&ending.is_failing, true);
     record_failure(status);
@@ -46,6 +55,7 @@ static _Noreturn void fail_job(int status, const char *text)
     fcloseall();
     output_close();
     (void)!write(STDERR_FILENO, text, strlen(text));
+    ending_write_trace(job);
     _exit(ending.status); /* no destructors: other ranks are still running */
 }
 
@@ -56,27 +66,35 @@ void ending_abort(void *context, int status, const char *text)
         (void)!write(STDERR_FILENO, text, strlen(text));
         _exit(status);
     }
-    fail_job(status, text);
+    fail_job(process_self()->mpi->core->job, status, text);
 }
 
 void ending_rank_exited(struct mpi_rank *rank, int status, bool will_return)
 {
+    struct job *job = rank->core->job;
     enum mpi_phase phase = mpi_rank_phase(rank);
     if (phase == MPI_PHASE_RUNNING || (phase == MPI_PHASE_BEFORE_INIT && status != 0)) {
         char text[512];
         snprintf(text, sizeof text, "convene: rank %d exited with status %d before %s\n",
                  mpi_rank_id(rank), status,
                  phase == MPI_PHASE_RUNNING ? "MPI_Finalize" : "MPI_Init");
-        fail_job(status ? status : EXIT_FAILURE, text);
+        trace_note_last_moment(job, mpi_rank_id(rank), text);
+        fail_job(job, status ? status : EXIT_FAILURE, text);
     }
     mpi_rank_abandon(rank);
-    if (status != 0 && record_failure(status))
-        report("rank %d exited with status %d", mpi_rank_id(rank), status);
+    if (status != 0 && record_failure(status)) {
+        char text[64];
+        snprintf(text, sizeof text, "rank %d exited with status %d", mpi_rank_id(rank), status);
+        report("%s", text);
+        trace_note_failure(job, mpi_rank_id(rank), text);
+    }
     if (!will_return)
         ending.has_straggler = true;
-    if (--ending.ranks_running == 0 && ending.has_straggler && !ending.is_failing)
+    if (--ending.ranks_running == 0 && ending.has_straggler && !ending.is_failing) {
+        ending_write_trace(job);
         ending_finish();
-    if (!will_return && rank->core->job->schedule)
+    }
+    if (!will_return && job->schedule)
         schedule_leave(rank->core);
 }
 

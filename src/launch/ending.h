@@ -14,6 +14,9 @@ void ending_rank_exited(struct mpi_rank *rank, int status, bool will_return);
 /* A fatal MPI error or MPI_Abort. */
 mpi_end_hook ending_abort;
 
+/* If the job has one. A trace that cannot be written fails the job. */
+void ending_write_trace(struct job *job);
+
 /* Once every rank has exited: writes what is left, and ends the process. */
 _Noreturn void ending_finish(void);
 

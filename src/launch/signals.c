@@ -6,43 +6,27 @@
 #include "launch/output.h"
 #include "launch/process.h"
 #include "launch/report.h"
+#include "os/fatal.h"
+#include "trace/rescue.h"
 
-static const struct {
-    int number;
-    const char *crash; /* NULL if the signal comes from outside */
-} fatal_signals[] = {
-    {SIGSEGV, "a segmentation fault (SIGSEGV)"},
-    {SIGBUS, "a bus error (SIGBUS)"},
-    {SIGFPE, "an arithmetic error (SIGFPE)"},
-    {SIGILL, "an illegal instruction (SIGILL)"},
-    {SIGTRAP, "a trap (SIGTRAP)"},
-    {SIGABRT, "a call of abort (SIGABRT)"},
-    {SIGHUP, NULL},
-    {SIGINT, NULL},
-    {SIGQUIT, NULL},
-    {SIGALRM, NULL},
-    {SIGTERM, NULL},
-};
-
-static void say_last_words(const char *crash)
+static void say_last_words(const char *cause, bool is_crash)
 {
     output_close();
-    if (crash && this_process && !this_process->is_forked)
-        report("rank %d crashed with %s", this_process->rank, crash);
+    if (is_crash && this_process && !this_process->is_forked)
+        report("rank %d crashed with %s", this_process->rank, cause);
+    rescue_trace(cause, is_crash);
 }
 
 static void on_signal(int number)
 {
-    for (size_t i = 0; i < array_length(fatal_signals); i++)
-        if (fatal_signals[i].number == number)
-            say_last_words(fatal_signals[i].crash);
-    signal(number, SIG_DFL);
-    raise(number); /* delivered on return, so a core dump shows the fault itself */
+    const struct fatal_signal *fatal = fatal_signal_find(number);
+    say_last_words(fatal->cause, fatal->is_crash);
+    fatal_signal_resume(number);
 }
 
 static void on_sanitizer_error(void)
 {
-    say_last_words("the error that the sanitizer reports above");
+    say_last_words("the error that the sanitizer reports above", true);
 }
 
 /* A shared library, or err(), has called the real exit(). */
@@ -56,11 +40,7 @@ static void on_exit_of_all(int status, void *arg)
 
 void signals_catch(void)
 {
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK}, present;
-    for (size_t i = 0; i < array_length(fatal_signals); i++)
-        if (sigaction(fatal_signals[i].number, NULL, &present) == 0 &&
-            present.sa_handler == SIG_DFL)
-            sigaction(fatal_signals[i].number, &action, NULL);
+    fatal_signals_redirect(SIG_DFL, on_signal);
     void (*set_callback)(void (*)(void)) = dlsym(RTLD_DEFAULT, "__sanitizer_set_death_callback");
     if (set_callback)
         set_callback(on_sanitizer_error);

@@ -100,15 +100,15 @@ static int run_job(int argc, char **argv, char **environment)
     (void)environment;
     struct mpi_world *world;
     explore_if_asked(launch.ranks, argv);
-    if (mpi_world_create(launch.ranks, NULL, ending_abort, NULL, &world) != CONVENE_OK)
-        refuse("%s", convene_error_message());
     const char *binding = getenv(VARIABLE_BIND_TO);
     if (binding && (strcmp(binding, "core") == 0 || strcmp(binding, "hwthread") == 0))
         sched_getaffinity(0, sizeof launch.cpus, launch.cpus);
     allow_open_files_for_all();
     output_start((struct output_style){number_in(VARIABLE_TAG_OUTPUT, 1),
                                        number_in(VARIABLE_GROUP_OUTPUT, 1)});
-    signals_catch();
+    signals_catch(); /* before a trace would */
+    if (mpi_world_create(launch.ranks, NULL, ending_abort, NULL, &world) != CONVENE_OK)
+        refuse("%s", convene_error_message());
     libc_start();
     create_processes(world, argc, argv);
     if (launch.ranks > 1)
@@ -120,6 +120,7 @@ static int run_job(int argc, char **argv, char **environment)
     const struct virtual_clock *clock = mpi_world_job(world)->clock;
     if (clock)
         report("the job ended at virtual time %.10g", logp_now(clock));
+    ending_write_trace(mpi_world_job(world));
     mpi_world_free(world);
     ending_finish();
 }

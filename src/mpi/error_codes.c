@@ -102,6 +102,8 @@ int mpi_class_of_core_error(int code)
         return MPI_ERR_BUFFER;
     case CONVENE_ERR_NO_MEMORY:
         return MPI_ERR_NO_MEM;
+    case CONVENE_ERR_FILE:
+        return MPI_ERR_IO;
     default:
         return MPI_ERR_OTHER;
     }

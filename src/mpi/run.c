@@ -9,6 +9,8 @@
 #include "job/options.h"
 #include "mpi/progress_line.h"
 #include "mpi/rank.h"
+#include "trace/rescue.h"
+#include "trace/trace.h"
 
 struct run {
     int ranks;
@@ -43,6 +45,7 @@ static void end_rank(void *context, int status, const char *report)
     }
     if (!can_leave) {
         fflush(NULL);
+        rescue_trace(report, true);
         _exit(status);
     }
     mpi_world_doom(run->world);
@@ -56,8 +59,11 @@ static void run_body(struct run *run, struct mpi_rank *self)
     int result = run->body(run->arg);
     if (!result && mpi_rank_phase(self) != MPI_PHASE_FINALIZED)
         result = PMPI_Finalize();
-    if (result)
-        note_failure(run, result);
+    if (result && note_failure(run, result)) {
+        char report[64];
+        snprintf(report, sizeof report, "rank %d returned %d", mpi_rank_id(self), result);
+        trace_note_failure(self->core->job, mpi_rank_id(self), report);
+    }
     mpi_rank_abandon(self);
 }
 
@@ -74,7 +80,7 @@ static void run_rank(struct rank *rank, void *arg)
     way_out = NULL;
 }
 
-static int fail_to_start(int error)
+static int report_own_error(int error)
 {
     fprintf(stderr, "convene: convene_mpi_run: %s\n", convene_error_message());
     return from_core(error);
@@ -85,14 +91,17 @@ static int run_job(struct run *run, const convene_options *options)
     progress_line_show(&run->progress, options);
     int error = mpi_world_create(run->ranks, options, end_rank, run, &run->world);
     if (error)
-        return fail_to_start(error);
+        return report_own_error(error);
     for (int id = 0; id < run->ranks; id++) {
         mpi_rank_start(mpi_world_rank(run->world, id), MPI_THREAD_SERIALIZED);
         mpi_world_rank(run->world, id)->awaits_init = true;
     }
     error = job_run_threads(mpi_world_job(run->world), 0, run_rank, run);
+    if (!error)
+        error = trace_write(mpi_world_job(run->world));
     mpi_world_free(run->world);
-    return error ? fail_to_start(error) : run->result;
+    int status = error ? report_own_error(error) : 0;
+    return run->result ? run->result : status;
 }
 
 int convene_mpi_run_with(int ranks, const convene_options *options, int (*body)(void *arg),
@@ -102,7 +111,7 @@ int convene_mpi_run_with(int ranks, const convene_options *options, int (*body)(
     int error =
         body ? options_resolve(options, &resolved) : fail(CONVENE_ERR_ARGUMENT, "the body is NULL");
     if (error)
-        return fail_to_start(error);
+        return report_own_error(error);
     struct run run = {.ranks = ranks, .body = body, .arg = arg, .has_failed = ATOMIC_FLAG_INIT};
     int result = 0;
     for (uint64_t runs = 0; !result && options_next_run(&resolved, runs); runs++)

@@ -9,6 +9,8 @@
 #include "mpi/message/send_buffer.h"
 #include "mpi/request.h"
 #include "os/text.h"
+#include "trace/rescue.h"
+#include "trace/trace.h"
 
 struct mpi_world {
     struct job *job;
@@ -29,6 +31,7 @@ static _Noreturn void end_process(void *context, int status, const char *report)
     (void)context;
     fflush(NULL);
     fputs(report, stderr);
+    rescue_trace(report, true);
     _exit(status);
 }
 
@@ -42,6 +45,7 @@ static _Noreturn void end_with_report(struct mpi_rank *self, int status, char *r
         dprintf(STDERR_FILENO, "%s", convene_error_message());
         _exit(status);
     }
+    trace_note_last_moment(self->core->job, mpi_rank_id(self), convene_error_message());
     self->world->end(self->world->context, status, convene_error_message());
     abort();
 }

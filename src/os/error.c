@@ -71,6 +71,7 @@ const char *convene_error_name(int code)
         [CONVENE_ERR_REVOKED] = "communicator revoked",
         [CONVENE_ERR_TRANSPORT] = "error between processes",
         [CONVENE_ERR_MISUSE] = "buffer or request misused",
+        [CONVENE_ERR_FILE] = "cannot write a file",
     };
     return code >= 0 && (size_t)code < array_length(names) ? names[code] : "unknown error";
 }

@@ -6,6 +6,7 @@
 
 #include "team/rank.h"
 
+struct convene_comm;
 struct view;
 
 /* A message, as the hooks are told of it. */
@@ -28,6 +29,8 @@ enum operation_event {
  * the rank's thread with the rank entered, and `rank->call` says where it is. */
 struct instrument {
     struct instrument *next;
+    /* On a thread that the library has started, before the rank's first call. */
+    void (*rank_starts)(struct instrument *self, struct rank *rank);
     void (*call_begins)(struct instrument *self, struct rank *rank);
     void (*call_ends)(struct instrument *self, struct rank *rank);
     void (*message_sent)(struct instrument *self, const struct message_note *note,
@@ -39,6 +42,10 @@ struct instrument {
     void (*message_matched)(struct instrument *self, const struct message_note *note);
     int (*operation_event)(struct instrument *self, struct operation *operation,
                            enum operation_event event);
+    /* A one-sided operation is about to read or write `bytes` of a member's memory. */
+    void (*window_accessed)(struct instrument *self, const struct convene_comm *comm, int member,
+                            size_t bytes);
+    void (*comm_named)(struct instrument *self, const struct convene_comm *comm, const char *name);
     void (*destroy)(struct instrument *self);
 };
 

@@ -40,6 +40,7 @@ struct job {
     struct virtual_clock *clock;     /* see p2p/logp.h */
     struct schedule *schedule;       /* if it is seeded; see request/schedule.h */
     struct strict *strict;           /* if it is strict; see check/strict.h */
+    struct trace *trace;             /* if it is recorded; see trace/trace.h */
     struct bridge *bridge;           /* if it has other processes; see team/bridge.h */
     struct rank *ranks;
     struct bell *bells;

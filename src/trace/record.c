@@ -3,42 +3,70 @@
 #include "os/clock.h"
 #include "p2p/logp.h"
 
-/* Recording */
-
-static struct record *record_of(struct instrument *instrument)
+struct record *record_create(struct job *job, size_t most_events_per_rank)
 {
-    return container_of(instrument, struct record, instrument);
+    struct record *record =
+        allocate_zeroed_lines(sizeof *record + (size_t)job->size * sizeof *record->logs);
+    if (record) {
+        record->job = job;
+        record->most_events = most_events_per_rank;
+        record->began = clock_now();
+    }
+    return record;
 }
 
-static bool grow(struct event_log *log, size_t most)
+void record_free(struct record *record)
 {
-    size_t capacity = min_size(max_size(2 * log->capacity, 16), most);
+    for (int id = 0; record && id < record->job->size; id++)
+        free(record->logs[id].events);
+    free(record);
+}
+
+double record_now(const struct record *record)
+{
+    const struct virtual_clock *clock = record->job->clock;
+    return clock ? logp_now(clock) : (double)(clock_now() - record->began);
+}
+
+void *log_grow(void *items, size_t item_bytes, size_t *capacity, size_t most)
+{
+    size_t wanted = min_size(max_size(2 * *capacity, 16), most);
+    void *grown = wanted > *capacity ? reallocarray(items, wanted, item_bytes) : NULL;
+    if (grown)
+        *capacity = wanted;
+    return grown;
+}
+
+static bool make_room(struct event_log *log, size_t most)
+{
     struct event *events =
-        capacity > log->capacity ? reallocarray(log->events, capacity, sizeof *events) : NULL;
-    if (events) {
+        log->is_cut_short ? NULL : log_grow(log->events, sizeof *events, &log->capacity, most);
+    if (events)
         log->events = events;
-        log->capacity = capacity;
-    }
+    log->is_cut_short = !events;
     return events != NULL;
 }
 
-/* NULL if there is no room, then and from then on. */
-static struct event *append(struct record *record, enum event_kind kind,
+struct event *record_append(struct record *record, enum event_kind kind,
                             const struct message_note *note)
 {
     const struct rank *rank = kind == EVENT_SENT ? note->sender : note->receiver;
     const struct rank *peer = kind == EVENT_SENT ? note->receiver : note->sender;
     struct event_log *log = &record->logs[rank->id];
-    if (log->count == log->capacity && (log->is_cut_short || !grow(log, record->most_events))) {
-        log->is_cut_short = true;
+    if (log->count == log->capacity && !make_room(log, record->most_events))
         return NULL;
-    }
-    const struct virtual_clock *clock = record->job->clock;
-    double time = clock ? logp_now(clock) : (double)(clock_now() - record->began) * 1e-9;
+    double time = record_now(record);
     struct event *event = &log->events[log->count++];
     *event =
         (struct event){kind, peer->id, note->tag, log->calls, note->context, note->bytes, time, 0};
     return event;
+}
+
+/* The record as an instrument */
+
+static struct record *record_of(struct instrument *instrument)
+{
+    return container_of(instrument, struct record, instrument);
 }
 
 static void call_begins(struct instrument *self, struct rank *rank)
@@ -50,13 +78,13 @@ static void message_sent(struct instrument *self, const struct message_note *not
                          const struct view *data)
 {
     (void)data;
-    append(record_of(self), EVENT_SENT, note);
+    record_append(record_of(self), EVENT_SENT, note);
 }
 
 static void message_landed(struct instrument *self, const struct message_note *note,
                            double departure, double time)
 {
-    struct event *event = append(record_of(self), EVENT_LANDED, note);
+    struct event *event = record_append(record_of(self), EVENT_LANDED, note);
     if (event) {
         event->departure = departure;
         event->time = time;
@@ -65,21 +93,17 @@ static void message_landed(struct instrument *self, const struct message_note *n
 
 static void message_matched(struct instrument *self, const struct message_note *note)
 {
-    append(record_of(self), EVENT_RECEIVED, note);
+    record_append(record_of(self), EVENT_RECEIVED, note);
 }
 
 static void destroy(struct instrument *self)
 {
-    struct record *record = record_of(self);
-    for (int id = 0; id < record->job->size; id++)
-        free(record->logs[id].events);
-    free(record);
+    record_free(record_of(self));
 }
 
 int record_attach(struct job *job, size_t most_events_per_rank, struct record **attached)
 {
-    struct record *record = *attached =
-        allocate_zeroed_lines(sizeof *record + (size_t)job->size * sizeof *record->logs);
+    struct record *record = *attached = record_create(job, most_events_per_rank);
     if (!record)
         return fail(CONVENE_ERR_NO_MEMORY, "no memory to record %d ranks", job->size);
     record->instrument = (struct instrument){.call_begins = call_begins,
@@ -87,9 +111,6 @@ int record_attach(struct job *job, size_t most_events_per_rank, struct record **
                                              .message_landed = message_landed,
                                              .message_matched = message_matched,
                                              .destroy = destroy};
-    record->job = job;
-    record->most_events = most_events_per_rank;
-    record->began = clock_now();
     instrument_attach(job, &record->instrument);
     return CONVENE_OK;
 }

@@ -18,7 +18,7 @@ struct event {
     uint32_t call; /* how many public calls the rank had begun */
     uint64_t context;
     size_t bytes;
-    double time;      /* virtual, or else seconds since the record began */
+    double time;      /* see record_now() */
     double departure; /* of a landed message: when its sender got round to it */
 };
 
@@ -39,6 +39,19 @@ struct record {
 
 /* Before any rank runs. The record belongs to the job; read it once the ranks have stopped. */
 int record_attach(struct job *job, size_t most_events_per_rank, struct record **attached);
+
+/* For an instrument that keeps a record of its own. Both give NULL if there is no room: a log
+ * then stays full. */
+struct record *record_create(struct job *job, size_t most_events_per_rank);
+struct event *record_append(struct record *record, enum event_kind kind,
+                            const struct message_note *note);
+void record_free(struct record *record);
+
+/* Virtual time, or else nanoseconds since the record began. */
+double record_now(const struct record *record);
+
+/* Enlarges a full array. NULL, with nothing changed, at `most` items or without memory. */
+void *log_grow(void *items, size_t item_bytes, size_t *capacity, size_t most);
 
 /* The events of one message. Only `sent` is never NULL. */
 struct recorded_message {

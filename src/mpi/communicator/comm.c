@@ -198,7 +198,9 @@ MPI_FUNCTION(Comm_set_name, (MPI_Comm, comm), (const char *, name))
 {
     struct mpi_comm *found;
     TRY(mpi_comm_find(self, comm, &found));
-    return mpi_name_set(&found->object, name);
+    TRY(mpi_name_set(&found->object, name));
+    instruments_call(self->core->job, comm_named, found->core, name);
+    return MPI_SUCCESS;
 }
 
 MPI_FUNCTION(Comm_get_name, (MPI_Comm, comm), (char *, name), (int *, length))

@@ -85,10 +85,10 @@ static ALWAYS_INLINE int accumulate(struct remote *remote, struct view origin, M
     if (result)
         TRY(check_match(*result, "result", remote->data, "target"));
     TRY(remote_reach(remote, bytes));
-    if (window_is_strict(remote->window))
-        TRY(conflicts_begin(remote, bytes,
-                            op == MPI_NO_OP ? ACCESS_READS_ATOMICALLY : ACCESS_UPDATES_ATOMICALLY,
-                            &origin, result));
+    if (unlikely(remote->window->is_watched))
+        TRY(remote_watch(remote, bytes,
+                         op == MPI_NO_OP ? ACCESS_READS_ATOMICALLY : ACCESS_UPDATES_ATOMICALLY,
+                         &origin, result));
 
     guard_take(guard_of(remote));
     if (result)
@@ -170,9 +170,9 @@ MPI_FUNCTION(Compare_and_swap, (const void *, origin_addr), (const void *, compa
         return fail(MPI_ERR_BUFFER, "origin_addr, compare_addr or result_addr is NULL");
     size_t size = type->layout.size;
     TRY(remote_reach(&remote, size));
-    if (window_is_strict(remote.window))
-        TRY(conflicts_begin(&remote, size, ACCESS_UPDATES_ATOMICALLY, NULL,
-                            &(struct view){result_addr, &type->layout, 1}));
+    if (unlikely(remote.window->is_watched))
+        TRY(remote_watch(&remote, size, ACCESS_UPDATES_ATOMICALLY, NULL,
+                         &(struct view){result_addr, &type->layout, 1}));
 
     /* The result is stored last, because programs often pass one variable as two arguments. */
     char found[COPY_INLINE_BYTES];

@@ -85,6 +85,7 @@ static int prepare(struct mpi_rank *self, const struct mpi_comm *comm, const str
                               .access = calloc((size_t)comm->size, sizeof *window->access)};
     window_lock_init(&window->lock);
     window->is_strict = self->core->job->options.strict;
+    window->is_watched = self->core->instrumented;
     list_init(&window->claims);
     list_init(&window->pending);
     mpi_object_init(&window->object, &window_kind,

@@ -60,6 +60,15 @@ int remote_check_range(struct remote *remote, size_t bytes)
     return MPI_SUCCESS;
 }
 
+int remote_watch(const struct remote *remote, size_t bytes, enum access_kind kind,
+                 const struct view *origin, const struct view *result)
+{
+    const struct convene_comm *comm = remote->window->comm;
+    instruments_call(comm->rank->job, window_accessed, comm, remote->rank, bytes);
+    return window_is_strict(remote->window) ? conflicts_begin(remote, bytes, kind, origin, result)
+                                            : MPI_SUCCESS;
+}
+
 int fail_to_match(const struct layout *to, size_t room, const char *to_name,
                   const struct layout *from, size_t bytes, const char *from_name)
 {

@@ -66,6 +66,10 @@ static ALWAYS_INLINE int remote_reach(struct remote *remote, size_t bytes)
     return MPI_SUCCESS;
 }
 
+/* Tells the instruments, and in a strict job is conflicts_begin(). */
+COLD int remote_watch(const struct remote *remote, size_t bytes, enum access_kind kind,
+                      const struct view *origin, const struct view *result);
+
 COLD int fail_to_match(const struct layout *to, size_t room, const char *to_name,
                        const struct layout *from, size_t bytes, const char *from_name);
 

@@ -13,8 +13,8 @@ MPI_ONE_SIDED(Put, Rput, (const void *, origin_addr), (COUNT, origin_count),
         return MPI_SUCCESS;
     TRY(check_match(remote.data, "target", origin, "origin"));
     TRY(remote_reach(&remote, bytes));
-    if (window_is_strict(remote.window))
-        TRY(conflicts_begin(&remote, bytes, ACCESS_WRITES, &origin, NULL));
+    if (unlikely(remote.window->is_watched))
+        TRY(remote_watch(&remote, bytes, ACCESS_WRITES, &origin, NULL));
     view_copy(remote.data, origin, 0, bytes);
     return MPI_SUCCESS;
 }
@@ -31,8 +31,8 @@ MPI_ONE_SIDED(Get, Rget, (void *, origin_addr), (COUNT, origin_count),
         return MPI_SUCCESS;
     TRY(check_match(origin, "origin", remote.data, "target"));
     TRY(remote_reach(&remote, bytes));
-    if (window_is_strict(remote.window))
-        TRY(conflicts_begin(&remote, bytes, ACCESS_READS, NULL, &origin));
+    if (unlikely(remote.window->is_watched))
+        TRY(remote_watch(&remote, bytes, ACCESS_READS, NULL, &origin));
     view_copy(origin, remote.data, 0, bytes);
     return MPI_SUCCESS;
 }

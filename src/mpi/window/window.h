@@ -58,6 +58,7 @@ struct window {
     bool is_fenced;  /* the last fence opened an epoch */
     bool has_locked_all;
     bool is_strict;
+    bool is_watched;     /* the job has instruments, as a strict one does */
     struct list pending; /* its own claims on others */
     int locks_held;
     unsigned polls;

@@ -1,0 +1,93 @@
+#include "os/replace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/error.h"
+
+static int fail_to_write(const char *path)
+{
+    return fail(CONVENE_ERR_FILE, "cannot write %s: %m", path);
+}
+
+/* A device or a pipe is written to, and never replaced. */
+static bool is_special(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+/* A new file beside `path`, with the same permissions. Its name is from malloc. */
+static FILE *open_draft(const char *path, char **draft)
+{
+    static atomic_uint drafts;
+    if (asprintf(draft, "%s.%d-%u.tmp", path, getpid(), drafts++) < 0) {
+        *draft = NULL;
+        return NULL;
+    }
+    FILE *file = fopen(*draft, "wxe");
+    struct stat old;
+    if (file && stat(path, &old) == 0)
+        fchmod(fileno(file), old.st_mode & ACCESSPERMS);
+    return file;
+}
+
+static bool can_write(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0) {
+        errno = EISDIR;
+        if (S_ISDIR(status.st_mode) || access(path, W_OK) != 0)
+            return false;
+        if (!S_ISREG(status.st_mode))
+            return true;
+    }
+    char *draft;
+    FILE *file = open_draft(path, &draft);
+    if (file) {
+        fclose(file);
+        unlink(draft);
+    }
+    free(draft);
+    return file != NULL;
+}
+
+/* Through symbolic links, so that they stay links. */
+static char *absolute_path(const char *name)
+{
+    char *path = realpath(name, NULL);
+    if (path || *name == '/')
+        return path ? path : strdup(name);
+    char *directory = getcwd(NULL, 0);
+    if (!directory || asprintf(&path, "%s/%s", directory, name) < 0)
+        path = NULL;
+    free(directory);
+    return path;
+}
+
+int replace_prepare(const char *name, char **path)
+{
+    *path = absolute_path(name);
+    return *path && can_write(*path) ? CONVENE_OK : fail_to_write(name);
+}
+
+int replace_file(const char *path, int (*print)(FILE *file, const void *subject),
+                 const void *subject)
+{
+    char *draft = NULL;
+    FILE *file = is_special(path) ? fopen(path, "we") : open_draft(path, &draft);
+    int error = file ? print(file, subject) : fail_to_write(path);
+    if (!error && (fflush(file) != 0 || ferror(file) || (draft && fsync(fileno(file)) != 0)))
+        error = fail_to_write(path);
+    if (file && fclose(file) != 0 && !error)
+        error = fail_to_write(path);
+    if (!error && draft && rename(draft, path) != 0)
+        error = fail_to_write(path);
+    if (error && file && draft)
+        unlink(draft);
+    free(draft);
+    return error;
+}
