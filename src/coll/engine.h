@@ -96,6 +96,13 @@ static inline struct range peers_of(const struct convene_comm *comm, int member)
     return (struct range){peers.first ? 0 : peers.count, comm->size - peers.count};
 }
 
+/* A rank in the root's group of an intercommunicator, but not the root. It may have given no type
+ * or operator, and another rank's operator is not for it to call, so it claims no work. */
+static inline bool is_bystander(const struct collective *collective)
+{
+    return collective->call.root == ROOT_ELSEWHERE;
+}
+
 /* In a shared round: the root, even on a rank that was not told. */
 static inline int root_of(const struct collective *collective)
 {

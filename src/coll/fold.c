@@ -223,9 +223,10 @@ static void work(struct collective *collective, struct share share)
         struct range root = {root_of(collective), 1};
         if (likely(!comm_is_inter(comm)))
             fold_share(collective, comm->peers, root, share);
-        else if (share.index == 0) /* this rank may have no type or operator, so use the root's */
-            fold_share(container_of(call_of(collective, root.first), struct collective, call),
-                       peers_of(comm, root.first), root, (struct share){0, 1});
+        else if (comm->team->counted)
+            fold_share(collective, peers_of(comm, root.first), root, share);
+        else if (comm->index == root.first) /* bystanders cannot do the shares that fall to them */
+            fold_share(collective, comm->peers, root, (struct share){0, 1});
         return;
     }
     struct range own_group = peers_of(comm, comm->peers.first);

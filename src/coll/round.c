@@ -269,10 +269,12 @@ static void open_meeting(struct collective *collective, struct meeting *meeting)
     }
 
     int shares = error || collective->is_staged ? 0 : count_shares(collective);
-    if (shares == 1)
+    if (shares == 1 && likely(!is_bystander(collective))) {
         collective->engine->work(collective, (struct share){0, 1});
-    else if (shares > 1)
+        shares = 0;
+    } else if (shares) {
         meeting->shares = shares;
+    }
 
     /* Published by the flag that follows. */
     atomic_store_explicit(&meeting->arrived, 0, memory_order_relaxed);
@@ -280,7 +282,7 @@ static void open_meeting(struct collective *collective, struct meeting *meeting)
                           memory_order_relaxed);
     atomic_store_explicit(&meeting->shares_finished, 0, memory_order_relaxed);
     flag_raise(&meeting->stamp,
-               shares > 1 ? stamp_begun(collective->round) : stamp_finished(collective->round));
+               shares ? stamp_begun(collective->round) : stamp_finished(collective->round));
     team_wake(comm->team);
     collective->arrived_last = false;
 }
@@ -326,7 +328,8 @@ static void step_counted(struct collective *collective, struct meeting *meeting)
     uint64_t round = collective->round;
     if (collective->phase == ROUND_POSTED && flag_read(&meeting->stamp) == stamp_begun(round)) {
         collective->phase = ROUND_WORKING;
-        claim_shares(collective, meeting);
+        if (likely(!is_bystander(collective)))
+            claim_shares(collective, meeting);
     }
     if (!flag_reached(&meeting->stamp, stamp_finished(round)))
         return;

@@ -91,6 +91,28 @@ MPI_CASE(a_user_operator_keeps_the_order_of_ranks, 1)
     MPI_Type_free(&type);
 }
 
+/* The operator asks about its datatype, so whoever runs it must have given one. */
+MPI_CASE(a_user_operator_reduces_between_groups, 2)
+{
+    MPI_Comm both = evens_and_odds();
+    MPI_Datatype type;
+    MPI_Op op;
+    MPI_Type_contiguous(4, MPI_UNSIGNED, &type);
+    MPI_Type_commit(&type);
+    MPI_Op_create(multiply, false, &op);
+    matrix own = matrix_of(rank), wanted = matrix_of(1), got;
+    for (int other = 3; other < size; other += 2)
+        wanted = product(wanted, matrix_of(other));
+    for (int root = 0; root < size; root += 2) {
+        int argument = rank % 2 ? root / 2 : rank == root ? MPI_ROOT : MPI_PROC_NULL;
+        MPI_Reduce(&own, &got, 1, type, op, argument, both);
+        EXPECT(rank != root || memcmp(&got, &wanted, sizeof got) == 0);
+    }
+    MPI_Op_free(&op);
+    MPI_Type_free(&type);
+    MPI_Comm_free(&both);
+}
+
 MPI_CASE(empty_collectives_take_null_buffers, 1)
 {
     EXPECT_CLASS(MPI_Bcast(NULL, 0, MPI_INT, 0, WORLD), MPI_SUCCESS);
