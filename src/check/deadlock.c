@@ -117,7 +117,8 @@ static void print_ranks(FILE *text, struct job *job)
     if (!entries)
         return;
     for (int id = 0; id < job->size; id++)
-        count += add_entries(&job->ranks[id], entries + count);
+        if (!job->ranks[id].is_remote)
+            count += add_entries(&job->ranks[id], entries + count);
     entries_print(text, entries, count);
     free(entries);
 }
@@ -185,7 +186,11 @@ static char *write_report(struct job *job, bool any_polls)
                         : "deadlock: every rank is waiting or has finished",
               text.file);
         print_ranks(text.file, job);
-        print_advice(text.file, job);
+        if (job->bridge)
+            fputs("\n  the other ranks are in other processes, which have their own reports",
+                  text.file);
+        else
+            print_advice(text.file, job);
     }
     return text_close(&text);
 }

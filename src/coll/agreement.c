@@ -24,6 +24,8 @@ static const struct signature *signature_of(struct ring *ring, int member, uint6
 
 bool has_posted(const struct team *team, int member, uint64_t round)
 {
+    if (team->span) /* only a departure tells that it has not */
+        return !atomic_load(&team->members[member].gone) || team->comms[member].started >= round;
     struct ring *ring = atomic_load(&team->ring);
     return ring && signature_of(ring, member, round);
 }

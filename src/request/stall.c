@@ -17,20 +17,46 @@ static bool no_bell_has_rung(const struct job *job)
     return true;
 }
 
+static bool all_are_stalled(const struct job *job, uint64_t stalls)
+{
+    return unlikely((uint32_t)stalls == (uint32_t)job->size) && no_bell_has_rung(job);
+}
+
+bool job_is_stalled(const struct job *job, uint64_t *stalls)
+{
+    return all_are_stalled(job, *stalls = atomic_load(&job->stalls));
+}
+
+uint64_t stall_wakings(uint64_t stalls)
+{
+    return stalls / ONE_WAKING;
+}
+
+bool job_freeze(struct job *job, uint64_t stalls)
+{
+    pthread_mutex_lock(&job->freezer);
+    if (atomic_compare_exchange_strong(&job->stalls, &stalls, stalls | FROZEN))
+        return true;
+    pthread_mutex_unlock(&job->freezer);
+    return false;
+}
+
+void job_thaw(struct job *job)
+{
+    atomic_fetch_and(&job->stalls, ~FROZEN);
+    pthread_mutex_unlock(&job->freezer);
+}
+
 static void stall(struct rank *rank)
 {
     struct job *job = rank->job;
     rank->is_stalled = true;
     uint64_t stalls = atomic_fetch_add(&job->stalls, ONE_STALLED) + ONE_STALLED;
-    if (likely((uint32_t)stalls != (uint32_t)job->size || !no_bell_has_rung(job)))
+    if (likely(!all_are_stalled(job, stalls)) || job->bridge || !job_freeze(job, stalls))
         return;
-    pthread_mutex_lock(&job->freezer);
-    if (atomic_compare_exchange_strong(&job->stalls, &stalls, stalls | FROZEN)) {
-        if (!job->clock || !job->hooks->advance_time(job->clock))
-            job->hooks->no_rank_can_go_on(job);
-        atomic_fetch_and(&job->stalls, ~FROZEN);
-    }
-    pthread_mutex_unlock(&job->freezer);
+    if (!job->clock || !job->hooks->advance_time(job->clock))
+        job->hooks->no_rank_can_go_on(job);
+    job_thaw(job);
 }
 
 bool stall_begin(struct rank *rank, struct sleep *sleep)

@@ -31,6 +31,13 @@ void stall_forget_sleeps(struct rank *rank);
 /* The rank will neither wait nor wake another again. */
 void rank_retire(struct rank *rank);
 
+/* The steps of the detection, for a job with a bridge, which must first ask the other processes.
+ * Freezing fails if the word is no longer `stalls`. */
+bool job_is_stalled(const struct job *job, uint64_t *stalls);
+uint64_t stall_wakings(uint64_t stalls);
+bool job_freeze(struct job *job, uint64_t stalls);
+void job_thaw(struct job *job);
+
 /* Fails with CONVENE_ERR_DEADLOCK and the latest verdict, if there has been one. */
 COLD int job_verdict(struct job *job);
 

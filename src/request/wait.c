@@ -50,7 +50,7 @@ static void let_others_run(struct rank *rank)
 static bool sleep_on(struct rank *rank, uint32_t ticket, const struct operations *operations)
 {
     if (unlikely(rank->job->bridge)) {
-        rank->job->bridge->doze(rank, ticket, operations);
+        rank->job->bridge->doze(rank, operations);
         return false;
     }
     struct sleep sleep = {.call = rank->call, .operations = *operations};

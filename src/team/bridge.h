@@ -2,8 +2,7 @@
  *
  * Each process of such a job has every rank, and every member of its teams. Those that run
  * elsewhere are stand-ins, in whose name messages are posted and departures are made. So matching,
- * probing and giving up on a rank that has left work as they do in one process. A stand-in never
- * stalls, so such a job is never found deadlocked. */
+ * probing and giving up on a rank that has left work as they do in one process. */
 #ifndef CONVENE_TEAM_BRIDGE_H
 #define CONVENE_TEAM_BRIDGE_H
 
@@ -27,8 +26,8 @@ struct bridge {
     void (*start_send)(struct send *send, uint32_t signature, bool is_buffered);
     void (*accept)(struct receive *receive, size_t bytes);
 
-    /* In place of a sleep, which no other process could end. */
-    void (*doze)(struct rank *rank, uint32_t ticket, const struct operations *operations);
+    /* In place of a sleep on the armed bell, which no other process could ring. */
+    void (*doze)(struct rank *rank, const struct operations *operations);
 };
 
 static inline struct range job_local_ranks(const struct job *job)
