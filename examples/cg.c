@@ -22,8 +22,10 @@ static int assemble(const convene_ranges *ranges, int rank, convene_sparse **a)
     return convene_sparse_create(ranges, ranges, CONVENE_BY_ROWS, entries, count, a);
 }
 
-static int solve(convene_comm *comm, void *whole_x)
+static int solve(convene_comm *comm, void *unused)
 {
+    (void)unused;
+    double whole_x[N];
     int rank = convene_rank(comm);
     convene_ranges *ranges = NULL;
     convene_sparse *a = NULL;
@@ -39,7 +41,9 @@ static int solve(convene_comm *comm, void *whole_x)
     if (rank == 0 && failed)
         fprintf(stderr, "%s\n", convene_error_message());
     else if (rank == 0)
-        printf("%s after %zu iterations\n", convene_stop_name(result.reason), result.iterations);
+        printf("%s after %zu iterations\nx runs from %g up to %g and back to %g\n",
+               convene_stop_name(result.reason), result.iterations, whole_x[0], whole_x[N / 2],
+               whole_x[N - 1]);
 
     convene_vector_free(x);
     convene_vector_free(b);
@@ -50,9 +54,5 @@ static int solve(convene_comm *comm, void *whole_x)
 
 int main(void)
 {
-    double x[N];
-    if (convene_run(RANKS, solve, x) != 0)
-        return 1;
-    printf("x runs from %g up to %g and back to %g\n", x[0], x[N / 2], x[N - 1]);
-    return 0;
+    return convene_run(RANKS, solve, NULL) != 0;
 }
