@@ -140,6 +140,22 @@ int convene_options_init(convene_options *options)
     return error;
 }
 
+const char *options_first_set(void)
+{
+    static const convene_options none;
+    for (size_t i = 0; i < array_length(table); i++) {
+        const char *value = getenv(table[i].variable);
+        convene_options options;
+        memset(&options, 0, sizeof options);
+        if (value && !is_blank(value))
+            table[i].read(value + strspn(value, blanks), &options);
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the padding is zeros in both
+        if (memcmp(&options, &none, sizeof options) != 0)
+            return table[i].variable;
+    }
+    return NULL;
+}
+
 int convene_options_set(convene_options *options, const char *name, const char *value)
 {
     if (!options || !name || !value)

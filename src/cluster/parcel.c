@@ -1,0 +1,187 @@
+/* Collectives whose data is so little that every process may as well get all of it.
+ *
+ * A member's parcel holds what it sends. Its length follows from the signature, except with varying
+ * counts: then it starts with an index. */
+#include "cluster/round.h"
+#include "coll/exchange.h"
+#include "coll/fold.h"
+
+/* Parcels go with the meeting while they are this much together, or this little each. */
+enum { MOST_BYTES_IN_ALL = 7168, ALWAYS_FITS_BYTES = 48 };
+
+struct index {
+    uint32_t bytes;    /* of the whole parcel */
+    uint32_t starts[]; /* of each block */
+};
+
+static size_t padded(size_t bytes)
+{
+    return round_up(bytes, _Alignof(max_align_t));
+}
+
+static bool is_irregular(const struct collective *collective)
+{
+    return collective->signature.traits & TRAIT_IRREGULAR;
+}
+
+static int blocks_sent(const struct collective *collective, int member)
+{
+    const struct collective_call *call = &collective->call;
+    if (collective->engine == &fold_engine)
+        return call->kind == COLL_REDUCE_SCATTER ? comm_of(collective)->size : 1;
+    if (collective->engine != &exchange_engine ||
+        (patterns[call->kind].from_root && member != call->root))
+        return 0;
+    return patterns[call->kind].sends_many ? comm_of(collective)->size : 1;
+}
+
+/* Member 0 adds a scan's initial value. */
+static bool brings_initial(const struct collective *collective, int member)
+{
+    return member == 0 && (collective->signature.traits & TRAIT_INITIAL);
+}
+
+static size_t regular_bytes(const struct collective *collective, int member)
+{
+    if (collective->engine == &split_engine)
+        return padded(sizeof(struct application));
+    size_t bytes = padded(collective->signature.bytes * (size_t)blocks_sent(collective, member));
+    return brings_initial(collective, member) ? 2 * bytes : bytes;
+}
+
+static size_t index_bytes(int blocks)
+{
+    return sizeof(struct index) + (size_t)blocks * sizeof(uint32_t);
+}
+
+static bool fits(const struct collective *collective, size_t bytes)
+{
+    bool is_alone =
+        collective->engine == &exchange_engine && patterns[collective->call.kind].from_root;
+    size_t senders = is_alone ? 1 : (size_t)comm_of(collective)->size;
+    return bytes <= ALWAYS_FITS_BYTES ||
+           (bytes <= MOST_BYTES_IN_ALL && bytes * senders <= MOST_BYTES_IN_ALL);
+}
+
+size_t parcel_bytes(const struct collective *collective)
+{
+    int self = comm_of(collective)->index;
+    if (likely(!is_irregular(collective))) {
+        /* All decide by the root's parcel, which is the longest, and so alike. */
+        bool all_fit = fits(collective, regular_bytes(collective, collective->signature.root));
+        return all_fit ? regular_bytes(collective, self) : SIZE_MAX;
+    }
+    if (collective->engine == &fold_engine)
+        return SIZE_MAX;
+    int blocks = blocks_sent(collective, self);
+    size_t bytes = index_bytes(blocks);
+    for (int i = 0; i < blocks && fits(collective, bytes); i++)
+        bytes += view_bytes(blocks_at(&collective->call.send, i));
+    return fits(collective, bytes) ? padded(bytes) : SIZE_MAX;
+}
+
+static char *write_with_index(const struct blocks *send, int blocks, char *parcel)
+{
+    struct index *index = (void *)parcel;
+    size_t end = index_bytes(blocks);
+    for (int i = 0; i < blocks; i++) {
+        struct view block = blocks_at(send, i);
+        index->starts[i] = (uint32_t)end;
+        copy_bytes(parcel + end, block.base, view_bytes(block));
+        end += view_bytes(block);
+    }
+    index->bytes = (uint32_t)padded(end);
+    return parcel + index->bytes;
+}
+
+char *parcel_write(const struct collective *collective, char *parcel)
+{
+    const struct collective_call *call = &collective->call;
+    int self = comm_of(collective)->index, blocks = blocks_sent(collective, self);
+    if (is_irregular(collective))
+        return write_with_index(&call->send, blocks, parcel);
+    size_t bytes = collective->signature.bytes * (size_t)blocks;
+    if (collective->engine == &split_engine)
+        *(struct application *)(void *)parcel = split_apply(collective);
+    else if (blocks)
+        copy_bytes(parcel, call->send.view.base, bytes);
+    if (brings_initial(collective, self))
+        copy_bytes(parcel + padded(bytes), call->initial, bytes);
+    return parcel + regular_bytes(collective, self);
+}
+
+void parcels_find(struct round *round)
+{
+    const struct collective *model = round->calls[0];
+    for (int place = 0; place < round->span->places; place++) {
+        struct party party = span_party(round->span, place);
+        const char *next = round->manifests[place]->contents;
+        for (int seat = 0; seat < party.count; seat++) {
+            int member = party.members[seat];
+            round->inputs[member] = next;
+            next += is_irregular(model) ? ((const struct index *)(const void *)next)->bytes
+                                        : regular_bytes(model, member);
+        }
+    }
+}
+
+static void deliver_exchange(const struct round *round, const struct collective *collective)
+{
+    const struct collective_call *call = &collective->call;
+    const struct pattern *pattern = &patterns[call->kind];
+    int self = comm_of(collective)->index, block = pattern->sends_many ? self : 0;
+    for (int sender = 0; sender < comm_of(collective)->size; sender++) {
+        /* A root may lend a buffer that nobody must write to. */
+        bool is_in_place = sender == self && (call->kind == COLL_BCAST || call->in_place);
+        if (is_in_place || !pattern_joins(pattern, call->root, sender, self))
+            continue;
+        const char *parcel = round->inputs[sender];
+        size_t start = is_irregular(collective)
+                           ? ((const struct index *)(const void *)parcel)->starts[block]
+                           : (size_t)block * collective->signature.bytes;
+        struct view to = block_of(&call->recv, pattern->receives_many, sender);
+        copy_bytes(to.base, parcel + start, view_bytes(to));
+    }
+}
+
+/* Folds the initial value and the members before `end` into `result`. */
+static void fold_parcels(const struct round *round, const struct collective *collective, int end,
+                         void *result)
+{
+    const struct collective_call *call = &collective->call;
+    size_t bytes = collective->signature.bytes;
+    size_t start =
+        call->kind == COLL_REDUCE_SCATTER ? (size_t)comm_of(collective)->index * bytes : 0;
+    struct view out = {result, call->recv.view.layout, call->recv.view.count};
+    const char *left = brings_initial(collective, 0) ? round->inputs[0] + padded(bytes) : NULL;
+    for (int member = 0; member < end; member++) {
+        const char *right = round->inputs[member] + start;
+        if (left)
+            reducer_apply(&call->reducer, out, left, right);
+        left = left ? result : right;
+    }
+    if (left && left != result)
+        copy_bytes(result, left, bytes);
+}
+
+static void deliver_fold(const struct round *round, const struct collective *collective)
+{
+    const struct collective_call *call = &collective->call;
+    int self = comm_of(collective)->index, size = comm_of(collective)->size;
+    if (collective->signature.bytes == 0 || (call->kind == COLL_REDUCE && call->root != self))
+        return;
+    fold_parcels(round, collective, is_scan(call->kind) ? self + (call->kind == COLL_SCAN) : size,
+                 call->recv.view.base);
+    if (is_scan(call->kind) && call->total)
+        fold_parcels(round, collective, size, call->total);
+}
+
+void parcels_deliver(const struct round *round, struct collective *collective)
+{
+    if (collective->engine == &exchange_engine)
+        deliver_exchange(round, collective);
+    else if (collective->engine == &fold_engine)
+        deliver_fold(round, collective);
+    else if (collective->engine->finish)
+        collective->engine->finish(collective);
+}
