@@ -104,6 +104,7 @@ END_TEST
 TCase *memory_tests(void)
 {
     TCase *tests = tcase_create("memory");
+    tcase_set_tags(tests, "one-process");
     tcase_add_test(tests, a_failed_allocation_reaches_every_rank);
     return tests;
 }
