@@ -116,9 +116,7 @@ CONVENE_MPI_IO(File_fromint);
 CONVENE_MPI_IO(File_toint);
 
 #define CONVENE_MPI_SESSIONS(name) CONVENE_MPI_ABSENT("sessions", name)
-CONVENE_MPI_SESSIONS(Comm_create_from_group);
 CONVENE_MPI_SESSIONS(Group_from_session_pset);
-CONVENE_MPI_SESSIONS(Intercomm_create_from_groups);
 CONVENE_MPI_SESSIONS(Session_attach_buffer);
 CONVENE_MPI_SESSIONS(Session_attach_buffer_c);
 CONVENE_MPI_SESSIONS(Session_call_errhandler);

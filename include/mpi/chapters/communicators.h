@@ -37,11 +37,16 @@ CONVENE_MPI(Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm *newcomm));
 CONVENE_MPI(Comm_split_type, (MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *newcomm));
 CONVENE_MPI(Comm_create, (MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm));
 CONVENE_MPI(Comm_create_group, (MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm));
+CONVENE_MPI(Comm_create_from_group, (MPI_Group group, const char *stringtag, MPI_Info info,
+                                     MPI_Errhandler errhandler, MPI_Comm *newcomm));
 
 /* Intercommunicators */
 
 CONVENE_MPI(Intercomm_create, (MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm,
                                int remote_leader, int tag, MPI_Comm *newcomm));
+CONVENE_MPI(Intercomm_create_from_groups,
+            (MPI_Group local_group, int local_leader, MPI_Group remote_group, int remote_leader,
+             const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newcomm));
 CONVENE_MPI(Intercomm_merge, (MPI_Comm comm, int high, MPI_Comm *newcomm));
 CONVENE_MPI(Comm_test_inter, (MPI_Comm comm, int *flag));
 CONVENE_MPI(Comm_remote_size, (MPI_Comm comm, int *size));

@@ -34,14 +34,9 @@ static int accept_invitation(struct mpi_rank *self, const struct mpi_comm *paren
                             newcomm, NULL);
 }
 
-MPI_FUNCTION(Comm_create_group, (MPI_Comm, comm), (MPI_Group, group), (int, tag),
-             (MPI_Comm *, newcomm))
+static int create_group(struct mpi_rank *self, struct mpi_comm *parent,
+                        const struct mpi_group *members, int tag, MPI_Comm *newcomm)
 {
-    struct mpi_comm *parent;
-    const struct mpi_group *members;
-    TRY(mpi_intracomm_find(self, comm, &parent));
-    TRY(mpi_subgroup_find(self, parent, group, &members));
-    TRY(not_negative(MPI_ERR_TAG, tag));
     TRY(give(newcomm, MPI_COMM_NULL));
     if (members->rank == MPI_UNDEFINED)
         return MPI_SUCCESS;
@@ -61,6 +56,17 @@ MPI_FUNCTION(Comm_create_group, (MPI_Comm, comm), (MPI_Group, group), (int, tag)
                  &invitation));
     }
     return accept_invitation(self, parent, invitation, members->rank, newcomm);
+}
+
+MPI_FUNCTION(Comm_create_group, (MPI_Comm, comm), (MPI_Group, group), (int, tag),
+             (MPI_Comm *, newcomm))
+{
+    struct mpi_comm *parent;
+    const struct mpi_group *members;
+    TRY(mpi_intracomm_find(self, comm, &parent));
+    TRY(mpi_subgroup_find(self, parent, group, &members));
+    TRY(not_negative(MPI_ERR_TAG, tag));
+    return create_group(self, parent, members, tag, newcomm);
 }
 
 /* A team with the members of `first` on one side and those of `second` on the other. */
@@ -106,6 +112,23 @@ static int meet_other_leader(struct mpi_rank *self, struct team *own, MPI_Comm p
     return error;
 }
 
+/* Collective: the leader passes on what came of its meeting with the other leader. */
+static int spread_invitation(struct mpi_rank *self, struct mpi_comm *local, int leader,
+                             struct invitation invitation, MPI_Comm *newcomm)
+{
+    /* A leader's fatal error is best reported by the leader, who knows the cause. */
+    if (invitation.error && is_fatal(local->object.on_error))
+        return invitation.error;
+
+    struct blocks buffer = {.view = view_of_bytes(&invitation, sizeof invitation)};
+    struct collective bcast;
+    bcast.call = (struct collective_call){buffer, buffer, .kind = COLL_BCAST, .root = leader};
+    TRY(from_core(collective_run(local->core, &bcast)));
+    if (local->rank == leader && invitation.error)
+        return invitation.error;
+    return accept_invitation(self, local, invitation, local->rank, newcomm);
+}
+
 MPI_FUNCTION(Intercomm_create, (MPI_Comm, local_comm), (int, local_leader), (MPI_Comm, peer_comm),
              (int, remote_leader), (int, tag), (MPI_Comm *, newcomm))
 {
@@ -116,20 +139,123 @@ MPI_FUNCTION(Intercomm_create, (MPI_Comm, local_comm), (int, local_leader), (MPI
     TRY(give(newcomm, MPI_COMM_NULL));
 
     struct invitation invitation = {0};
-    bool leads = local->rank == local_leader;
-    if (leads)
+    if (local->rank == local_leader)
         invitation.error =
             meet_other_leader(self, local->core->team, peer_comm, remote_leader, tag, &invitation);
     mpi_blame(&local->object);
-    /* A leader's fatal error is best reported by the leader, who knows the cause. */
-    if (invitation.error && is_fatal(local->object.on_error))
-        return invitation.error;
+    return spread_invitation(self, local, local_leader, invitation, newcomm);
+}
 
-    struct blocks buffer = {.view = view_of_bytes(&invitation, sizeof invitation)};
-    struct collective bcast;
-    bcast.call = (struct collective_call){buffer, buffer, .kind = COLL_BCAST, .root = local_leader};
-    TRY(from_core(collective_run(local->core, &bcast)));
-    if (leads && invitation.error)
-        return invitation.error;
-    return accept_invitation(self, local, invitation, local->rank, newcomm);
+/* From groups alone. Their ranks meet on MPI_COMM_WORLD, whose numbers are the groups' ids. */
+
+/* A tag only tells apart the calls that a rank's threads make at once, so a hash (FNV-1a) does. */
+static int tag_of(const char *stringtag)
+{
+    uint32_t hash = 2166136261U;
+    for (const char *letter = stringtag; *letter; letter++)
+        hash = (hash ^ (unsigned char)*letter) * 16777619U;
+    return (int)(hash >> 1);
+}
+
+/* MPI_COMM_WORLD's team with the call's own error handler, which from now on hears of its errors.
+ * Let go of the handler with mpi_errhandler_drop(). */
+static int stand_in_for_parent(struct mpi_rank *self, MPI_Errhandler errhandler,
+                               struct mpi_comm *parent)
+{
+    *parent = (struct mpi_comm){.core = self->comm_world.core};
+    mpi_object_init(&parent->object, &mpi_comm_kind, MPI_COMM_NULL);
+    TRY(mpi_errhandler_set(self, &parent->object, errhandler));
+    mpi_blame_departing(&parent->object);
+    return MPI_SUCCESS;
+}
+
+/* Gives a new communicator, if any, its hints. */
+static int add_hints(struct mpi_rank *self, const struct mpi_info *hints, MPI_Comm *newcomm)
+{
+    struct mpi_comm *made = handle_object(&self->handles, &mpi_comm_kind, *newcomm);
+    int error = made ? mpi_info_merge(&made->hints, hints) : MPI_SUCCESS;
+    if (error) {
+        mpi_comm_withdraw(self, made);
+        *newcomm = MPI_COMM_NULL;
+    }
+    return error;
+}
+
+static int create_from_group(struct mpi_rank *self, struct mpi_comm *parent, MPI_Group group,
+                             const char *stringtag, MPI_Info info, MPI_Comm *newcomm)
+{
+    const struct mpi_group *members;
+    const struct mpi_info *hints;
+    TRY(mpi_group_find(self, group, &members));
+    TRY(need(stringtag));
+    TRY(mpi_hints_find(self, info, &hints));
+    TRY(create_group(self, parent, members, tag_of(stringtag), newcomm));
+    return add_hints(self, hints, newcomm);
+}
+
+MPI_FUNCTION(Comm_create_from_group, (MPI_Group, group), (const char *, stringtag),
+             (MPI_Info, info), (MPI_Errhandler, errhandler), (MPI_Comm *, newcomm))
+{
+    struct mpi_comm parent;
+    TRY(stand_in_for_parent(self, errhandler, &parent));
+    int error = create_from_group(self, &parent, group, stringtag, info, newcomm);
+    mpi_errhandler_drop(self, &parent.object);
+    return error;
+}
+
+/* One group of an intercommunicator. */
+struct side {
+    MPI_Group group;
+    int leader;
+};
+
+static int meet_leader_of(struct mpi_rank *self, struct team *own, struct side other, int tag,
+                          struct invitation *invitation)
+{
+    const struct mpi_group *remote;
+    int remote_leader = other.leader;
+    TRY(mpi_group_find(self, other.group, &remote));
+    TRY(below(MPI_ERR_RANK, remote_leader, remote->size));
+    return meet_other_leader(self, own, MPI_COMM_WORLD, remote->ids[remote_leader], tag,
+                             invitation);
+}
+
+static int join_groups(struct mpi_rank *self, struct mpi_comm *parent, struct side own,
+                       struct side other, const char *stringtag, MPI_Info info, MPI_Comm *newcomm)
+{
+    const struct mpi_group *members;
+    const struct mpi_info *hints;
+    int local_leader = own.leader;
+    TRY(mpi_group_find(self, own.group, &members));
+    TRY(need(stringtag));
+    TRY(mpi_hints_find(self, info, &hints));
+    TRY(give(newcomm, MPI_COMM_NULL));
+    if (members->rank == MPI_UNDEFINED || other.group == MPI_GROUP_EMPTY)
+        return MPI_SUCCESS;
+    TRY(below(MPI_ERR_RANK, local_leader, members->size));
+
+    MPI_Comm local_comm;
+    struct mpi_comm *local;
+    int tag = tag_of(stringtag);
+    TRY(create_group(self, parent, members, tag, &local_comm));
+    TRY(mpi_comm_find(self, local_comm, &local));
+    struct invitation invitation = {0};
+    if (local->rank == local_leader)
+        invitation.error = meet_leader_of(self, local->core->team, other, tag, &invitation);
+    mpi_blame_departing(&parent->object);
+    int error = spread_invitation(self, local, local_leader, invitation, newcomm);
+    mpi_comm_withdraw(self, local);
+    return error ? error : add_hints(self, hints, newcomm);
+}
+
+MPI_FUNCTION(Intercomm_create_from_groups, (MPI_Group, local_group), (int, local_leader),
+             (MPI_Group, remote_group), (int, remote_leader), (const char *, stringtag),
+             (MPI_Info, info), (MPI_Errhandler, errhandler), (MPI_Comm *, newcomm))
+{
+    struct mpi_comm parent;
+    TRY(stand_in_for_parent(self, errhandler, &parent));
+    int error = join_groups(self, &parent, (struct side){local_group, local_leader},
+                            (struct side){remote_group, remote_leader}, stringtag, info, newcomm);
+    mpi_errhandler_drop(self, &parent.object);
+    return error;
 }

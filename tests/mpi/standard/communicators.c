@@ -92,6 +92,9 @@ MPI_CASE(every_constructor_makes_the_same_communicator, 1)
         expect_reversed(comm, members);
         MPI_Comm_create_group(WORLD, group, trial, &comm);
         expect_reversed(comm, members);
+        MPI_Comm_create_from_group(is_member ? group : MPI_GROUP_EMPTY, "trial", MPI_INFO_NULL,
+                                   MPI_ERRORS_ARE_FATAL, &comm);
+        expect_reversed(comm, members);
         MPI_Group_free(&group);
     }
 }
@@ -135,6 +138,25 @@ MPI_CASE(an_intercommunicator_names_remote_ranks_and_merges, 2)
     EXPECT_EQUAL(rank_in(merged), rank / 2 + (rank % 2 ? 0 : size / 2));
     MPI_Comm_free(&merged);
     MPI_Comm_free(&inter);
+}
+
+MPI_CASE(two_groups_alone_make_an_intercommunicator, 2)
+{
+    unsigned all = (1U << size) - 1, own = all & (rank % 2 ? 0xaaaaaaaa : 0x55555555);
+    int own_size = __builtin_popcount(own), likeness;
+    MPI_Group local = group_of(own, false), remote = group_of(all & ~own, false);
+    MPI_Comm made, wanted = evens_and_odds();
+    MPI_Errhandler handler;
+    MPI_Intercomm_create_from_groups(local, own_size - 1, remote, size - own_size - 1, "halves",
+                                     MPI_INFO_NULL, MPI_ERRORS_RETURN, &made);
+    MPI_Comm_compare(made, wanted, &likeness);
+    MPI_Comm_get_errhandler(made, &handler);
+    EXPECT(likeness == MPI_CONGRUENT && handler == MPI_ERRORS_RETURN);
+    EXPECT_CLASS(MPI_Barrier(made), MPI_SUCCESS);
+    MPI_Group_free(&local);
+    MPI_Group_free(&remote);
+    MPI_Comm_free(&made);
+    MPI_Comm_free(&wanted);
 }
 
 static int copy_next(MPI_Comm comm, int keyval, void *extra_state, void *value, void *copy,
