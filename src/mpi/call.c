@@ -35,13 +35,22 @@ static void leave_rank(struct mpi_rank *self)
         rank_exit(self->core);
 }
 
+/* MPICH lets an object whose handler was never set follow MPI_COMM_WORLD's, and programs rely on
+ * that. So it does here for a bad plain argument or key; any other error stays fatal. */
+static const struct mpi_object *blamed_for(const struct mpi_rank *self, int error)
+{
+    const struct mpi_object *object = mpi_thread.blamed;
+    bool was_refused = error == MPI_ERR_ARG || error == MPI_ERR_KEYVAL;
+    return object && was_refused && !object->handler_was_set ? &self->comm_world.object : object;
+}
+
 int mpi_exit_slowly(struct mpi_rank *self, const char *function, int error)
 {
     if (!error) {
         leave_rank(self);
         return MPI_SUCCESS;
     }
-    struct handler handler = mpi_handler_of(self, mpi_thread.blamed);
+    struct handler handler = mpi_handler_of(self, blamed_for(self, error));
     struct call call = {function, self->core->call.site};
     if (job_verdict(self->core->job)) /* no handler can mend a deadlock */
         rank_fail_fatally(self->core, CONVENE_ERR_DEADLOCK);

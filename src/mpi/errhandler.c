@@ -66,6 +66,7 @@ void mpi_errhandler_drop(struct mpi_rank *self, struct mpi_object *object)
 void mpi_errhandler_inherit(struct mpi_object *to, const struct mpi_object *from)
 {
     to->on_error = from->on_error;
+    to->handler_was_set = from->handler_was_set;
     if ((to->errhandler = from->errhandler))
         to->errhandler->objects++;
 }
@@ -83,7 +84,8 @@ int mpi_errhandler_set(struct mpi_rank *self, struct mpi_object *object, MPI_Err
     mpi_errhandler_inherit(
         object, &(struct mpi_object){.errhandler = handler,
                                      .on_error = handler ? handler->function
-                                                         : predefined_handler(errhandler)});
+                                                         : predefined_handler(errhandler),
+                                     .handler_was_set = true});
     return MPI_SUCCESS;
 }
 

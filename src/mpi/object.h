@@ -26,6 +26,7 @@ struct mpi_object {
     struct mpi_attribute *attributes;  /* newest first */
     struct mpi_errhandler *errhandler; /* NULL while `on_error` is predefined */
     error_function *on_error;
+    bool handler_was_set; /* on this object, or on one that it inherited from */
 };
 
 /* It has no name or attributes, and its errors are fatal. */

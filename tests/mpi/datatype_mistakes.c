@@ -12,6 +12,18 @@ static MPI_Datatype two_fields(MPI_Datatype first, MPI_Aint offset, MPI_Datatype
 }
 
 /* The standard says so; MPICH lets the other fields widen them. */
+MPI_CASE(older_names_give_the_bounds, 1)
+{
+    MPI_Datatype type;
+    MPI_Aint lower, upper, extent;
+    MPI_Type_create_resized(MPI_INT, -4, 12, &type);
+    MPI_Type_lb(type, &lower);
+    MPI_Type_ub(type, &upper);
+    MPI_Type_extent(type, &extent);
+    EXPECT(lower == -4 && upper == 8 && extent == 12);
+    EXPECT_CLASS(MPI_Type_ub(type, NULL), MPI_ERR_ARG);
+}
+
 MPI_CASE(given_bounds_prevail_in_a_struct, 1)
 {
     MPI_Datatype given;

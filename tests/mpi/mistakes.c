@@ -62,6 +62,21 @@ MPI_CASE(bad_handles_are_named, 2)
     EXPECT_ERROR(MPI_Barrier((MPI_Comm)&comm), COMM, "was it ever set?");
 }
 
+MPI_CASE(groups_that_make_no_intercommunicator_tell_the_given_handler, 2)
+{
+    MPI_Group world;
+    MPI_Comm comm;
+    MPI_Comm_group(WORLD, &world);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+    EXPECT_ERROR(MPI_Comm_create_from_group(world, NULL, MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm),
+                 ARG, "stringtag is NULL");
+    EXPECT_ERROR(MPI_Intercomm_create_from_groups(world, 0, world, 1, "", MPI_INFO_NULL,
+                                                  MPI_ERRORS_RETURN, &comm),
+                 RANK, rank == 0 ? "is in the local group" : "a leader");
+    EXPECT(comm == MPI_COMM_NULL);
+}
+
 MPI_CASE(messages_that_do_not_fit_are_named, 2)
 {
     int x[4] = {0};
@@ -75,6 +90,23 @@ MPI_CASE(messages_that_do_not_fit_are_named, 2)
     EXPECT_CLASS(MPI_Recv(x, sizeof x, MPI_BYTE, 1, 7, WORLD, MPI_STATUS_IGNORE), MPI_SUCCESS);
     EXPECT_ERROR(MPI_Recv(x, 4, MPI_INT, 1, 8, WORLD, MPI_STATUS_IGNORE), OTHER,
                  "rank 1 has finished");
+}
+
+MPI_CASE(a_large_buffered_send_holds_its_room_until_received, 2)
+{
+    enum { LARGE = 1 << 16, ROOM = LARGE + MPI_BSEND_OVERHEAD };
+    char *room = allocate(ROOM, 1), *data = allocate(LARGE, 1);
+    for (int step = 0; step < size; step++) {
+        int to = (rank + step) % size;
+        MPI_Buffer_attach(room, ROOM);
+        EXPECT_CLASS(MPI_Bsend(data, LARGE, MPI_CHAR, to, 0, WORLD), MPI_SUCCESS);
+        EXPECT_ERROR(MPI_Bsend(data, LARGE, MPI_CHAR, to, 0, WORLD), BUFFER, "65536 are waiting");
+        MPI_Barrier(WORLD);
+        MPI_Recv(data, LARGE, MPI_CHAR, to, 0, WORLD, MPI_STATUS_IGNORE);
+        MPI_Buffer_detach(&room, &(int){0});
+    }
+    free(room);
+    free(data);
 }
 
 MPI_CASE(collectives_that_disagree_are_named, 2)
@@ -200,6 +232,29 @@ START_TEST(a_failure_ends_the_job_and_not_the_process)
 }
 END_TEST
 
+/* The copy is made before MPI_COMM_WORLD's errors are returned. */
+static int err_on_an_earlier_copy(void *arg)
+{
+    int way = *(int *)arg;
+    MPI_Comm copy;
+    if (way == 1)
+        MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_dup(WORLD, &copy);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    if (way == 2)
+        MPI_Send(NULL, 0, MPI_INT, 7, 0, copy);
+    else
+        EXPECT_CLASS(MPI_Comm_size(copy, NULL), MPI_ERR_ARG);
+    return 0;
+}
+
+START_TEST(only_bad_arguments_pass_an_unset_handler)
+{
+    const int outcomes[] = {MPI_SUCCESS, MPI_ERR_ARG, MPI_ERR_RANK};
+    ck_assert_int_eq(convene_mpi_run(1, err_on_an_earlier_copy, &_i), outcomes[_i]);
+}
+END_TEST
+
 START_TEST(a_call_before_init_is_fatal)
 {
     MPI_Barrier(WORLD);
@@ -222,6 +277,7 @@ Suite *test_suite(void)
         tcase_add_loop_test(add_case(suite, mpi_cases[i].name), mistake, i, i + 1);
     TCase *jobs = add_case(suite, "jobs");
     tcase_add_loop_test(jobs, a_failure_ends_the_job_and_not_the_process, 0, 3);
+    tcase_add_loop_test(jobs, only_bad_arguments_pass_an_unset_handler, 0, 3);
     tcase_add_exit_test(jobs, a_call_before_init_is_fatal, MPI_ERR_OTHER);
     tcase_add_test(jobs, a_thread_outside_any_job_is_a_world_of_one);
     return suite;

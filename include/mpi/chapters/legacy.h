@@ -20,6 +20,21 @@ static __inline__ int MPI_Type_extent(MPI_Datatype datatype, MPI_Aint *extent)
     return MPI_Type_get_extent(datatype, &lower_bound, extent);
 }
 
+static __inline__ int MPI_Type_lb(MPI_Datatype datatype, MPI_Aint *lower_bound)
+{
+    MPI_Aint extent;
+    return MPI_Type_get_extent(datatype, lower_bound, &extent);
+}
+
+static __inline__ int MPI_Type_ub(MPI_Datatype datatype, MPI_Aint *upper_bound)
+{
+    MPI_Aint lower_bound;
+    int error = MPI_Type_get_extent(datatype, &lower_bound, upper_bound);
+    if (error == MPI_SUCCESS)
+        *upper_bound += lower_bound;
+    return error;
+}
+
 /* Handles as integers, by their names before MPI 5 */
 
 typedef int MPI_Fint;

@@ -60,6 +60,13 @@ static int make_room(struct mpi_rank *self, struct send_buffer *buffer, size_t b
         bytes, (intmax_t)buffer->size, buffer->used);
 }
 
+/* A large standard send to the sender itself would be copied once more, and leave its room free. */
+static enum send_mode mode_for(const struct mpi_comm *comm, struct endpoint to)
+{
+    bool is_large = view_bytes(to.view) > CONVENE_BUFFERED_BYTES;
+    return is_large && to.address.peer == comm->core->index ? SEND_SYNCHRONOUS : SEND_STANDARD;
+}
+
 int send_buffered(struct mpi_rank *self, struct mpi_comm *comm, struct endpoint to)
 {
     static const struct request_kind kind = {.destroy = destroy_buffered, .is_send = true};
@@ -80,7 +87,8 @@ int send_buffered(struct mpi_rank *self, struct mpi_comm *comm, struct endpoint 
     buffer->used += buffered->copy.view.count;
     list_append(&buffer->waiting, &buffered->link);
     if (!error) {
-        send_start(comm->core, &buffered->send, buffered->copy.view, to.address, SEND_STANDARD);
+        send_start(comm->core, &buffered->send, buffered->copy.view, to.address,
+                   mode_for(comm, to));
         error = from_core(operation_result(&buffered->send.operation));
     }
     if (error) {
