@@ -62,6 +62,9 @@ void knot_add(struct knot *knot, const struct operation *operation)
 
 static const char *fix_for(struct knot knot, bool is_cycle)
 {
+    if (knot.epochs)
+        return "give each MPI_Win_start its MPI_Win_post, and each MPI_Win_wait its "
+               "MPI_Win_complete; unlock before waiting for others, and take locks in one order.";
     if (knot.collectives && (knot.sends || knot.receives))
         return "finish the messages before the collective, or start them after it, on both ranks. "
                "Every rank of a communicator must call each of its collectives.";
@@ -87,6 +90,6 @@ void advise_on_knot(FILE *text, struct knot knot, bool is_cycle)
         fputs("\n  This works only if a rank leaves the collective early. Any collective may wait "
               "for all ranks.",
               text);
-    if (knot.sends || knot.receives || knot.collectives)
+    if (knot.sends || knot.receives || knot.collectives || knot.epochs)
         fprintf(text, "\n  likely fix: %s", fix_for(knot, is_cycle));
 }

@@ -21,6 +21,16 @@ static bool waits(const struct rank *rank)
     return !list_is_empty(&rank->sleeps) && !atomic_load(&rank->left);
 }
 
+static struct sleep *doze_of(const struct rank *rank)
+{
+    return waits(rank) && sleep_in(rank->sleeps.next)->is_doze ? sleep_in(rank->sleeps.next) : NULL;
+}
+
+static const struct call *vain_poll(const struct rank *rank)
+{
+    return doze_of(rank) ? &doze_of(rank)->call : schedule_vain_poll(rank);
+}
+
 static struct operation *receive_in(const struct list *link)
 {
     return &container_of(link, struct receive, entry.in_order)->operation;
@@ -34,12 +44,22 @@ static struct operation *first_of(struct operations operations)
     return operation;
 }
 
-/* One that the rank waits for or, if it polls, its oldest receive. May be NULL. */
+static const struct operation *pending_collective(const struct rank *rank)
+{
+    list_for_each (link, &rank->comms) {
+        const struct list *pending = &container_of(link, struct convene_comm, link)->pending;
+        if (!list_is_empty(pending))
+            return &container_of(pending->next, struct collective, link)->operation;
+    }
+    return NULL;
+}
+
+/* One that the rank waits for or, if it polls, its oldest receive or collective. May be NULL. */
 static const struct operation *chief_operation(const struct rank *rank)
 {
     const struct list *receives = &rank->mailbox->receives.in_order;
-    if (schedule_vain_poll(rank))
-        return list_is_empty(receives) ? NULL : receive_in(receives->next);
+    if (vain_poll(rank))
+        return list_is_empty(receives) ? pending_collective(rank) : receive_in(receives->next);
     return waits(rank) ? first_of(sleep_in(rank->sleeps.next)->operations) : NULL;
 }
 
@@ -92,7 +112,7 @@ static struct operation *chief_at(void *rank, size_t index)
 /* Adds one for each sleeping thread, or else one for the rank. Returns how many. */
 static size_t add_entries(struct rank *rank, struct entry *entries)
 {
-    const struct call *poll = schedule_vain_poll(rank);
+    const struct call *poll = vain_poll(rank);
     struct operations chief = {chief_at, rank, 1};
     size_t count = 0;
     if (poll)
@@ -172,6 +192,8 @@ static void print_advice(FILE *text, const struct job *job)
             return;
         if (operation && on_cycle < 0)
             knot_add(&knot, operation);
+        knot.epochs |= on_cycle < 0 && waits(&job->ranks[id]) && !doze_of(&job->ranks[id]) &&
+                       sleep_in(job->ranks[id].sleeps.next)->operations.count == 0;
     }
     advise_on_knot(text, knot, on_cycle >= 0);
 }
@@ -205,14 +227,26 @@ static void fail_sleep(struct sleep *sleep)
         operation_abandon(operation, CONVENE_ERR_DEADLOCK);
 }
 
+/* Says whether any rank that dozes had not been warned yet; see request/spin.h. */
+static bool warn_dozers(struct job *job)
+{
+    bool is_news = false;
+    for (int id = 0; id < job->size; id++) {
+        struct sleep *doze = doze_of(&job->ranks[id]);
+        if (doze && !doze->is_warned)
+            is_news = doze->is_warned = true;
+    }
+    return is_news;
+}
+
 void deadlock_resolve(struct job *job)
 {
     bool any_waits = false, any_polls = false;
     for (int id = 0; id < job->size; id++) {
         any_waits |= waits(&job->ranks[id]);
-        any_polls |= schedule_vain_poll(&job->ranks[id]) != NULL;
+        any_polls |= vain_poll(&job->ranks[id]) != NULL;
     }
-    if (!any_waits && !any_polls)
+    if ((!any_waits && !any_polls) || warn_dozers(job))
         return;
     char *own_message = error_take();
     error_restore(CONVENE_ERR_DEADLOCK, write_report(job, any_polls));

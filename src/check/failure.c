@@ -78,6 +78,8 @@ void failure_explain(const struct operation *operation)
         fputs("\n  likely fix: receive at least as much as is sent, or probe for the size first.",
               text.file);
     else
-        fputs("\n  likely fix: give both ends the type that the data has.", text.file);
+        fputs("\n  likely fix: give both ends the type that the data has. Derived types must list "
+              "the same basic types in the same order.",
+              text.file);
     error_restore(error, text_close(&text));
 }

@@ -5,8 +5,11 @@
 enum { FEWEST_RUNS = 2, MOST_RUNS = 1 << 20 };
 
 /* There only if the program is built with AddressSanitizer. */
-__attribute__((weak, visibility("default"))) void *__asan_region_is_poisoned(void *start,
-                                                                             size_t bytes);
+#define OPTIONAL __attribute__((weak, visibility("default")))
+OPTIONAL void *__asan_region_is_poisoned(void *start, size_t bytes);
+OPTIONAL void __asan_poison_memory_region(const volatile void *start, size_t bytes);
+OPTIONAL void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
+OPTIONAL void __asan_get_shadow_mapping(size_t *scale, size_t *offset);
 
 /* These two return false once the footprint is full. */
 
@@ -71,6 +74,15 @@ void footprint_finish(struct footprint *footprint)
     footprint->count = (size_t)(last + 1 - footprint->runs);
 }
 
+struct footprint footprint_copy(const struct footprint *footprint)
+{
+    size_t count = footprint->count, bytes = count * sizeof *footprint->runs;
+    struct run *runs = count ? malloc(bytes) : NULL;
+    if (!runs)
+        return (struct footprint){0};
+    return (struct footprint){memcpy(runs, footprint->runs, bytes), count, .capacity = count};
+}
+
 void footprint_free(struct footprint *footprint)
 {
     free(footprint->runs);
@@ -123,4 +135,38 @@ bool footprint_strays(const struct footprint *footprint, size_t *valid_bytes)
             return true;
     }
     return false;
+}
+
+bool footprint_has_changed(const struct footprint *footprint, uint64_t hash)
+{
+    return footprint_strays(footprint, &(size_t){0}) || footprint_hash(footprint) != hash;
+}
+
+/* AddressSanitizer has one shadow byte for eight, and can hide only the end of such a granule. */
+enum { GRANULE = 8, SHADOW_OF_HIDDEN = 0xf7 };
+
+void footprint_hide(const struct footprint *footprint)
+{
+    for (size_t i = 0; __asan_poison_memory_region && i < footprint->count; i++) {
+        uintptr_t start = round_up(footprint->runs[i].start, GRANULE), end = footprint->runs[i].end;
+        if (start < end)
+            __asan_poison_memory_region((void *)start, end - start);
+    }
+}
+
+/* It may have been freed since, and must then stay out of bounds. */
+__attribute__((no_sanitize_address)) static bool is_hidden(uintptr_t address)
+{
+    size_t scale, offset;
+    __asan_get_shadow_mapping(&scale, &offset);
+    return *(const uint8_t *)((address >> scale) + offset) == SHADOW_OF_HIDDEN;
+}
+
+void footprint_reveal(const struct footprint *footprint)
+{
+    for (size_t i = 0; __asan_unpoison_memory_region && i < footprint->count; i++) {
+        uintptr_t start = round_up(footprint->runs[i].start, GRANULE), end = footprint->runs[i].end;
+        if (start < end && is_hidden(start))
+            __asan_unpoison_memory_region((void *)start, end - start);
+    }
 }

@@ -7,6 +7,8 @@ enum { MOST_LOANS_COMPARED = 1024 };
 
 #define fail_misuse(...) fail(CONVENE_ERR_MISUSE, __VA_ARGS__)
 
+static bool hides; /* set before any rank runs */
+
 static struct loan *loan_in(const struct list *link)
 {
     return container_of(link, struct loan, link);
@@ -57,10 +59,11 @@ int loan_begin(struct list *ledger, struct call call, struct usage usage, struct
 {
     footprint_finish(&usage.read);
     footprint_finish(&usage.written);
-    int error = check_alone(&usage), compared = 0;
+    int error = CONVENE_OK, compared = 0;
     for (const struct list *link = ledger->previous;
          !error && link != ledger && compared++ < MOST_LOANS_COMPARED; link = link->previous)
         error = check_against(&usage, loan_in(link));
+    error = error ? error : check_alone(&usage);
     *loan = error ? NULL : malloc(sizeof **loan);
     if (!*loan) {
         usage_free(&usage);
@@ -83,31 +86,38 @@ void loans_seal(struct list *ledger)
     }
 }
 
-/* A buffer that is gone counts as changed. */
-static bool has_changed(const struct footprint *footprint, uint64_t hash)
+static void reveal(struct loan *loan)
 {
-    return footprint_strays(footprint, &(size_t){0}) || footprint_hash(footprint) != hash;
+    if (loan->is_hidden)
+        footprint_reveal(&loan->usage.written);
+    loan->is_hidden = false;
 }
 
 void loan_begin_filling(struct loan *loan)
 {
+    reveal(loan);
     if (loan->is_sealed && !loan->is_filling)
-        loan->was_changed |= has_changed(&loan->usage.written, loan->written_hash);
+        loan->was_changed |= footprint_has_changed(&loan->usage.written, loan->written_hash);
     loan->is_filling = true;
 }
 
 void loan_end_filling(struct loan *loan)
 {
     loan->is_filling = false;
-    if (loan->is_sealed)
-        loan->written_hash = footprint_hash(&loan->usage.written);
+    if (!loan->is_sealed)
+        return;
+    reveal(loan);
+    loan->written_hash = footprint_hash(&loan->usage.written);
+    if ((loan->is_hidden = hides))
+        footprint_hide(&loan->usage.written);
 }
 
 int loan_end(struct loan *loan, struct call completion)
 {
     loan_begin_filling(loan);
     bool was_changed =
-        loan->was_changed || (loan->is_sealed && has_changed(&loan->usage.read, loan->read_hash));
+        loan->was_changed ||
+        (loan->is_sealed && footprint_has_changed(&loan->usage.read, loan->read_hash));
     struct call origin = loan->origin;
     loan_forgive(loan);
     if (!was_changed)
@@ -120,7 +130,29 @@ int loan_end(struct loan *loan, struct call completion)
 
 void loan_forgive(struct loan *loan)
 {
+    reveal(loan);
     list_remove(&loan->link);
     usage_free(&loan->usage);
     free(loan);
+}
+
+void loans_start_hiding(void)
+{
+    hides = true;
+}
+
+const struct call *loans_borrower_of(const struct list *ledger, const void *address)
+{
+    struct run byte = {(uintptr_t)address, (uintptr_t)address + 1};
+    list_for_each (link, ledger)
+        if (loan_in(link)->is_hidden && footprints_overlap(&loan_in(link)->usage.written,
+                                                           &(struct footprint){&byte, .count = 1}))
+            return &loan_in(link)->origin;
+    return NULL;
+}
+
+void loans_reveal(struct list *ledger)
+{
+    list_for_each (link, ledger)
+        reveal(loan_in(link));
 }

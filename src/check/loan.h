@@ -19,6 +19,7 @@ struct loan {
     struct usage usage;
     bool is_filling; /* the library may be writing to it at any moment */
     bool is_sealed;  /* its call has returned, and the hashes are of what the buffers held then */
+    bool is_hidden;  /* see loans_start_hiding() */
     bool was_changed;
     uint64_t read_hash, written_hash;
 };
@@ -39,5 +40,15 @@ int loan_end(struct loan *loan, struct call completion);
 
 /* Frees it without looking. */
 void loan_forgive(struct loan *loan);
+
+/* From now on, in the whole process, AddressSanitizer stops a program that so much as reads a
+ * buffer lent for writing. That ends the process, so it is for the launcher to ask. */
+void loans_start_hiding(void);
+
+/* The call for which `address` is hidden, or NULL. */
+const struct call *loans_borrower_of(const struct list *ledger, const void *address);
+
+/* For a look at memory that may contain such buffers. */
+void loans_reveal(struct list *ledger);
 
 #endif

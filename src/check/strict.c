@@ -2,27 +2,18 @@
 
 #include "check/describe.h"
 #include "os/source.h"
+#include "p2p/mailbox.h"
+#include "request/spin.h"
 
-struct strict_rank {
-    struct list ledger;
-    char *
-        refusal; /* of an operation that began in the present call, until the program hears of it */
-};
-
-struct strict {
-    struct instrument instrument;
-    int size;
-    struct strict_rank ranks[];
-};
-
-static struct strict_rank *own(const struct rank *rank)
+int strict_lend(struct rank *rank, struct usage usage, struct loan **loan)
 {
-    return &rank->job->strict->ranks[rank->id];
-}
-
-struct list *strict_ledger(const struct rank *rank)
-{
-    return &own(rank)->ledger;
+    spin_forget();
+    int error = loan_begin(&strict_of(rank)->ledger, rank->call, usage, loan);
+    if (*loan && (error = claims_admit(rank, &(*loan)->usage))) {
+        loan_forgive(*loan);
+        *loan = NULL;
+    }
+    return error;
 }
 
 /* What operations use */
@@ -128,12 +119,42 @@ static void sign_exactly(struct collective *collective)
             (sides.send ? call->send : call->recv).view.layout, collective->signature.type);
 }
 
+static bool is_ready_send(struct call call)
+{
+    return strcasestr(call.name, "rsend") != NULL;
+}
+
+/* A ready send is a standard one here, but other libraries may drop it if it comes too early. */
+static int check_readiness(const struct operation *operation)
+{
+    struct rank *rank = operation->comm->rank;
+    _Atomic bool *has_ready_sends = &rank->job->strict->has_ready_sends;
+    if (operation->kind->type == OPERATION_SEND && is_ready_send(operation->origin))
+        *has_ready_sends = true;
+    if (operation->kind->type != OPERATION_RECEIVE || !*has_ready_sends ||
+        operation_pattern(operation)->context % TEAM_LANES != 0)
+        return CONVENE_OK;
+    rank_progress(rank);
+    const struct match_entry *entry =
+        match_find_message(&rank->mailbox->messages, *operation_pattern(operation));
+    const struct transfer *early =
+        entry ? container_of(entry, struct message, entry)->transfer : NULL;
+    if (!early || !is_ready_send(early->origin))
+        return CONVENE_OK;
+    return fail(CONVENE_ERR_MISUSE,
+                "rank %d's %s%s began before this receive\n  likely fix: use MPI_Send, or start "
+                "the receive first and tell the sender so",
+                early->sender->id, early->origin.name, source_of(early->origin.site));
+}
+
 static int begin(struct operation *operation)
 {
     struct rank *rank = operation->comm->rank;
-    int error = loan_begin(strict_ledger(rank), rank->call, usage_of(operation), &operation->loan);
-    if (error && !own(rank)->refusal && rank->job->end)
-        own(rank)->refusal = strdup(convene_error_message());
+    int error = check_readiness(operation);
+    if (!error)
+        error = strict_lend(rank, usage_of(operation), &operation->loan);
+    if (error && !strict_of(rank)->refusal && rank->job->end)
+        strict_of(rank)->refusal = strdup(convene_error_message());
     if (operation->kind->type == OPERATION_COLLECTIVE) {
         sign_exactly(container_of(operation, struct collective, operation));
         if (operation->loan)
@@ -148,16 +169,20 @@ static int operation_event(struct instrument *self, struct operation *operation,
     (void)self;
     struct rank *rank = operation->comm->rank;
     struct loan *loan = operation->loan;
+    order_note(operation, event);
+    if (event != OPERATION_RESUMES) /* which may be only an attempt */
+        spin_forget();
     if (event == OPERATION_BEGINS)
         return begin(operation);
     if (event == OPERATION_ENDS && operation->error) {
-        free(own(rank)->refusal);
-        own(rank)->refusal = NULL;
+        free(strict_of(rank)->refusal);
+        strict_of(rank)->refusal = NULL;
     }
     if (!loan)
         return CONVENE_OK;
-    if (event == OPERATION_MATCHES || event == OPERATION_FILLED) {
-        (event == OPERATION_MATCHES ? loan_begin_filling : loan_end_filling)(loan);
+    bool fills = event == OPERATION_MATCHES || event == OPERATION_RESUMES;
+    if (fills || event == OPERATION_FILLED || event == OPERATION_RESTS) {
+        (fills ? loan_begin_filling : loan_end_filling)(loan);
         return CONVENE_OK;
     }
     operation->loan = NULL;
@@ -171,11 +196,14 @@ static int operation_event(struct instrument *self, struct operation *operation,
 static void call_ends(struct instrument *self, struct rank *rank)
 {
     (void)self;
-    loans_seal(strict_ledger(rank));
-    char *refusal = own(rank)->refusal;
+    if (strict_of(rank)->unsealed)
+        claim_seal(strict_of(rank)->unsealed);
+    strict_of(rank)->unsealed = NULL;
+    loans_seal(&strict_of(rank)->ledger);
+    char *refusal = strict_of(rank)->refusal;
     if (!refusal)
         return;
-    own(rank)->refusal = NULL;
+    strict_of(rank)->refusal = NULL;
     error_restore(CONVENE_ERR_MISUSE, refusal);
     rank_fail_fatally(rank, fail(CONVENE_ERR_MISUSE, "rank %d: in %s%s: %s", rank->id,
                                  rank->call.name, source_of(rank->call.site), refusal));
@@ -187,6 +215,7 @@ static void destroy(struct instrument *self)
     for (int id = 0; id < strict->size; id++) {
         list_for_each (link, &strict->ranks[id].ledger)
             loan_forgive(container_of(link, struct loan, link));
+        claims_destroy(&strict->ranks[id].claims);
         free(strict->ranks[id].refusal);
     }
     free(strict);
@@ -203,8 +232,10 @@ int strict_attach(struct job *job)
     strict->instrument = (struct instrument){
         .call_ends = call_ends, .operation_event = operation_event, .destroy = destroy};
     strict->size = job->size;
-    for (int id = 0; id < job->size; id++)
+    for (int id = 0; id < job->size; id++) {
         list_init(&strict->ranks[id].ledger);
+        claims_init(&strict->ranks[id].claims);
+    }
     instrument_attach(job, &strict->instrument);
     return CONVENE_OK;
 }

@@ -44,10 +44,11 @@ const char *signature_difference(const struct signature *a, const struct signatu
         return "whether the call is nonblocking (the two forms never match)";
     if (a->root != b->root)
         return "the root";
+    if (a->op != b->op)
+        return a->kind == COLL_SPLIT ? "which function makes the new communicator or window"
+                                     : "the operator";
     if (a->bytes && b->bytes && !signatures_agree(a->type, b->type))
         return "the type";
-    if (a->op != b->op)
-        return "the operator";
     if (a->bytes != b->bytes)
         return "the count";
     if ((a->traits ^ b->traits) & TRAIT_INITIAL)

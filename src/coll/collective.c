@@ -105,9 +105,13 @@ int collective_agree(struct convene_comm *comm, struct collective *collective)
 static bool advance(struct collective *collective)
 {
     unsigned phase = collective->phase;
+    if (phase == ROUND_UNPOSTED)
+        operation_note(&collective->operation, OPERATION_RESUMES);
     round_step(&collective->operation);
-    if (collective->operation.done)
+    if (collective->operation.done) {
         list_remove(&collective->link);
+        operation_note(&collective->operation, OPERATION_RESTS);
+    }
     return collective->operation.done || collective->phase != phase;
 }
 
@@ -145,7 +149,12 @@ void collective_start(struct convene_comm *comm, struct collective *collective)
     begin(comm, collective, &nonblocking);
     if (comm->rank->job->end)
         collective->signature.traits |= TRAIT_NONBLOCKING;
-    round_step(&collective->operation);
+    /* A strict job starts at the rank's next wait or test, to see the buffers untouched till then.
+     */
+    if (unlikely(comm->rank->job->strict) && collective->call.kind != COLL_BARRIER)
+        operation_note(&collective->operation, OPERATION_RESTS);
+    else
+        round_step(&collective->operation);
     if (collective->operation.done)
         return;
     if (list_is_empty(&comm->pending)) {

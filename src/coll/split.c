@@ -19,8 +19,18 @@ static int compare_applicants(const void *left, const void *right)
     return a->member - b->member;
 }
 
+/* Many calls come down to a split, and ranks must be in the same one, be it in its _c form. */
+static uint32_t hash_of_call(const char *name)
+{
+    uint32_t hash = 0;
+    for (; *name && strcmp(name, "_c") != 0; name++)
+        hash = 31 * hash + (unsigned char)*name;
+    return hash;
+}
+
 static int plan(struct collective *collective)
 {
+    collective->signature.op = hash_of_call(collective->operation.origin.name);
     collective->call.part = NULL;
     collective->call.out_of_memory = false;
     return CONVENE_OK;

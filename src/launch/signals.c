@@ -3,10 +3,13 @@
 #include <dlfcn.h>
 #include <signal.h>
 
+#include "check/strict.h"
 #include "launch/output.h"
 #include "launch/process.h"
 #include "launch/report.h"
+#include "mpi/rank.h"
 #include "os/fatal.h"
+#include "os/source.h"
 #include "trace/rescue.h"
 
 static void say_last_words(const char *cause, bool is_crash)
@@ -24,9 +27,24 @@ static void on_signal(int number)
     fatal_signal_resume(number);
 }
 
+/* The pending call whose buffer AddressSanitizer has caught this rank using, or NULL. */
+static const struct call *wronged_call(void)
+{
+    void *(*address)(void) = dlsym(RTLD_DEFAULT, "__asan_get_report_address");
+    const struct rank *rank = this_process ? this_process->mpi->core : NULL;
+    if (!address || !rank || !rank->job->strict)
+        return NULL;
+    return loans_borrower_of(&strict_of(rank)->ledger, address());
+}
+
 static void on_sanitizer_error(void)
 {
     say_last_words("the error that the sanitizer reports above", true);
+    const struct call *call = wronged_call();
+    if (call)
+        report("rank %d used the buffer of %s%s, which is still pending\n  likely fix: complete "
+               "that call before reading or writing its buffer",
+               this_process->rank, call->name, source_of(call->site));
 }
 
 /* A shared library, or err(), has called the real exit(). */
@@ -42,8 +60,10 @@ void signals_catch(void)
 {
     fatal_signals_redirect(SIG_DFL, on_signal);
     void (*set_callback)(void (*)(void)) = dlsym(RTLD_DEFAULT, "__sanitizer_set_death_callback");
-    if (set_callback)
+    if (set_callback) {
         set_callback(on_sanitizer_error);
+        loans_start_hiding();
+    }
     on_exit(on_exit_of_all, NULL);
 }
 

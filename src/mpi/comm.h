@@ -75,4 +75,8 @@ static inline void mpi_comm_release(struct mpi_rank *self, struct mpi_comm *comm
  * colour gives NULL. Free it with comm_release(). */
 int mpi_comm_split(struct mpi_comm *comm, int colour, int key, struct convene_comm **part);
 
+/* For a new communicator, or MPI_COMM_NULL, whose ranks took their colour from `subject`. Another
+ * size shows that they disagree on it, and then the communicator is withdrawn. */
+int mpi_comm_expect_size(struct mpi_rank *self, MPI_Comm *handle, int size, const char *subject);
+
 #endif

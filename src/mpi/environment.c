@@ -6,6 +6,7 @@
 
 #include "mpi/binding.h"
 #include "p2p/logp.h"
+#include "request/spin.h"
 
 MPI_ANYTIME_FUNCTION(Get_version, (int *, version), (int *, subversion))
 {
@@ -64,6 +65,8 @@ double PMPI_Wtime(void)
         return mpi_rank_phase(self) == MPI_PHASE_RUNNING && !mpi_thread.in_operator
                    ? logp_look(self->core, (struct call){"MPI_Wtime", __builtin_return_address(0)})
                    : logp_now(self->core->job->clock);
+    if (unlikely(self && self->core->job->strict)) /* a loop that polls may have a time limit */
+        spin_forget();
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return seconds(now);

@@ -143,8 +143,9 @@ static void pass_point(struct instrument *self, struct rank *rank)
 static int note_progress(struct instrument *self, struct operation *operation,
                          enum operation_event event)
 {
-    (void)operation, (void)event;
-    futility_reset(&((struct schedule *)self)->futility);
+    (void)operation;
+    if (event != OPERATION_RESUMES) /* which may be only an attempt */
+        futility_reset(&((struct schedule *)self)->futility);
     return CONVENE_OK;
 }
 

@@ -16,7 +16,8 @@ struct sleep {
     struct list link;
     struct call call;
     struct operations operations;
-    bool is_hopeless; /* the verdict */
+    bool is_doze, is_warned; /* see request/spin.h */
+    bool is_hopeless;        /* the verdict */
 };
 
 /* After the bell is armed and the last look has found nothing. Says whether the rank is stalled. */

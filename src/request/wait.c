@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "request/schedule.h"
+#include "request/spin.h"
 #include "request/stall.h"
 #include "team/bridge.h"
 
@@ -112,8 +113,12 @@ void rank_stand_aside(struct rank *rank)
 
 int rank_polled_in_vain(struct rank *rank)
 {
-    if (unlikely(rank->job->schedule) && schedule_finds_stuck(rank))
-        return rank_fail_fatally(rank, job_verdict(rank->job));
+    struct job *job = rank->job;
+    if (unlikely(job->schedule) ? schedule_finds_stuck(rank)
+                                : unlikely(job->strict) && spin_finds_stuck(rank))
+        return rank_fail_fatally(rank, job_verdict(job));
     rank_stand_aside(rank);
+    if (unlikely(job->strict))
+        spin_resume();
     return CONVENE_OK;
 }

@@ -38,8 +38,8 @@ bool rank_progress(struct rank *rank);
 /* Lets other ranks run, in a call that programs may repeat until those have done something. */
 void rank_stand_aside(struct rank *rank);
 
-/* The same for a test or probe that found nothing. In a seeded job whose ranks only poll for what
- * cannot come, it fails with CONVENE_ERR_DEADLOCK or, under MPI, ends the job. */
+/* The same for a test or probe that found nothing. In a seeded or strict job whose ranks only poll
+ * for what cannot come, it fails with CONVENE_ERR_DEADLOCK or, under MPI, ends the job. */
 int rank_polled_in_vain(struct rank *rank);
 
 #endif

@@ -21,6 +21,8 @@ enum operation_event {
     OPERATION_BEGINS,   /* nothing has been touched yet, so an error from the hook refuses it */
     OPERATION_MATCHES,  /* a receive has its `arrival`, and its buffer is about to be filled */
     OPERATION_FILLED,   /* the same receive has all its data */
+    OPERATION_RESTS,    /* nothing will write to a nonblocking collective's buffers... */
+    OPERATION_RESUMES,  /* ...until this */
     OPERATION_ENDS,     /* the program learns that it is done; an error becomes its result */
     OPERATION_DISOWNED, /* instead: the program lets it go on, and will never learn that */
 };

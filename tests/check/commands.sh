@@ -76,5 +76,19 @@ done
 case ${CFLAGS-} in *-fsanitize=address*)
     try 1 sh -c "echo 3 | '$tools/mpiexec' -n 2 --strict ./chatter"
     says err "only the first 8 bytes are valid"
+    cat >early.c <<'END'
+#include <mpi.h>
+int main(int argc, char **argv)
+{
+    int value = 0;
+    MPI_Request request;
+    MPI_Init(&argc, &argv);
+    MPI_Irecv(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
+    return value;
+}
+END
+    build -o early early.c
+    try 1 env ASAN_OPTIONS=exitcode=1 "$tools/mpiexec" -n 1 --strict ./early
+    says err "rank 0 used the buffer of MPI_Irecv"
     ;;
 esac

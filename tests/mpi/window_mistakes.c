@@ -87,7 +87,7 @@ MPI_CASE(a_failure_to_create_reaches_every_rank, 3)
                  NO_MEM, "no memory for a window");
     EXPECT_ERROR((rank == 2 ? MPI_Win_allocate : MPI_Win_allocate_shared)(8, 1, MPI_INFO_NULL,
                                                                           WORLD, &base, &win),
-                 NOT_SAME, "different kinds of window");
+                 NOT_SAME, "which function makes");
     EXPECT(win == MPI_WIN_NULL);
 }
 

@@ -88,6 +88,20 @@ int mpi_comm_split(struct mpi_comm *comm, int colour, int key, struct convene_co
     return MPI_SUCCESS;
 }
 
+int mpi_comm_expect_size(struct mpi_rank *self, MPI_Comm *handle, int size, const char *subject)
+{
+    struct mpi_comm *comm = handle_object(&self->handles, &mpi_comm_kind, *handle);
+    if (!comm || comm->size == size)
+        return MPI_SUCCESS;
+    int agreeing = comm->size;
+    mpi_comm_withdraw(self, comm);
+    *handle = MPI_COMM_NULL;
+    return fail(
+        MPI_ERR_NOT_SAME,
+        "ranks disagree on %s: the one that this rank gives has %d ranks, but is given by %d",
+        subject, size, agreeing);
+}
+
 static const char *predefined_name(MPI_Comm comm)
 {
     if (comm == MPI_COMM_WORLD)

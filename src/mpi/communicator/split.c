@@ -157,8 +157,9 @@ MPI_FUNCTION(Comm_create, (MPI_Comm, comm), (MPI_Group, group), (MPI_Comm *, new
     if (members->rank == MPI_UNDEFINED)
         return split(self, parent, MPI_UNDEFINED, 0, newcomm);
     /* Ranks may give different groups that do not overlap, so any member tells one from another. */
-    return split(self, parent, mpi_comm_is_inter(parent) ? 0 : members->ids[0], members->rank,
-                 newcomm);
+    TRY(split(self, parent, mpi_comm_is_inter(parent) ? 0 : members->ids[0], members->rank,
+              newcomm));
+    return mpi_comm_expect_size(self, newcomm, members->size, "the group");
 }
 
 MPI_FUNCTION(Intercomm_merge, (MPI_Comm, comm), (int, high), (MPI_Comm *, newcomm))

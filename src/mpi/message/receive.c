@@ -1,4 +1,5 @@
 /* Receives, probes, and the messages that a matched probe claims. */
+#include "check/order.h"
 #include "mpi/binding.h"
 #include "mpi/message/message.h"
 
@@ -181,6 +182,8 @@ static int probe(struct mpi_rank *self, int source, int tag, MPI_Comm comm, int 
             return give(answer, false);
         }
         status_of_arrival(status, found, message_arrival(message));
+        if (unlikely(self->core->job->strict))
+            order_hear(self->core);
         if (handle)
             TRY(claim_message(self, found, message, handle));
     } while (handle && *handle == MPI_MESSAGE_NULL);

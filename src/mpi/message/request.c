@@ -2,8 +2,10 @@
 #include "mpi/request.h"
 
 #include "check/leftovers.h"
+#include "check/loan.h"
 #include "mpi/binding.h"
 #include "mpi/status.h"
+#include "os/source.h"
 
 /* Nobody will ask for its outcome. */
 static void discard(struct mpi_rank *self, void *object)
@@ -166,12 +168,24 @@ MPI_FUNCTION(Cancel, (MPI_Request *, request))
     return MPI_SUCCESS;
 }
 
+/* One with room for data, that is. */
+static bool is_pending_receive(const struct operation *operation)
+{
+    return operation && operation->loan && operation->loan->usage.written.count > 0 &&
+           operation->kind->type == OPERATION_RECEIVE && !operation->cancelled;
+}
+
 MPI_FUNCTION(Request_free, (MPI_Request *, request))
 {
     struct mpi_request *found;
     TRY(find(self, request, &found));
     if (found->kind->is_collective && found->operation && !found->operation->done)
         return fail(MPI_ERR_REQUEST, "a collective must be completed before it is freed");
+    if (self->core->job->options.strict && is_pending_receive(found->operation))
+        return fail(MPI_ERR_REQUEST,
+                    "the receive from %s%s is still active, so nothing will tell when its data has "
+                    "come\n  likely fix: wait for it, or cancel it",
+                    found->operation->origin.name, source_of(found->operation->origin.site));
     MPI_Request handle = *request;
     *request = MPI_REQUEST_NULL;
     mpi_blame(NULL);

@@ -86,6 +86,16 @@ MPI_FUNCTION(Cart_map, (MPI_Comm, comm), (int, ndims), (const int *, dims), (con
     return place_in_grid(found, ndims, dims, periods, newrank);
 }
 
+/* Keeps ranks apart that give different grids. */
+static int colour_of(const struct topology *grid)
+{
+    unsigned hash = 0;
+    for (int d = 0; d < grid->dimensions.count; d++)
+        hash =
+            1021 * hash + 2U * (unsigned)grid->dimensions.sizes[d] + !!grid->dimensions.periods[d];
+    return (int)(hash & INT32_MAX);
+}
+
 MPI_FUNCTION(Cart_create, (MPI_Comm, comm), (int, ndims), (const int *, dims),
              (const int *, periods), (int, reorder), (MPI_Comm *, newcomm))
 {
@@ -97,7 +107,11 @@ MPI_FUNCTION(Cart_create, (MPI_Comm, comm), (int, ndims), (const int *, dims),
     if (place == MPI_UNDEFINED)
         return topology_publish(self, parent, MPI_UNDEFINED, NULL, newcomm);
     struct topology *grid = make_grid(ndims, dims, periods, NULL, place);
-    return grid ? topology_publish(self, parent, 0, grid, newcomm) : MPI_ERR_NO_MEM;
+    if (!grid)
+        return MPI_ERR_NO_MEM;
+    int places = stride_of(grid, -1);
+    TRY(topology_publish(self, parent, colour_of(grid), grid, newcomm));
+    return mpi_comm_expect_size(self, newcomm, places, "the grid");
 }
 
 MPI_FUNCTION(Cart_sub, (MPI_Comm, comm), (const int *, remain_dims), (MPI_Comm *, newcomm))

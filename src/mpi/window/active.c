@@ -2,6 +2,7 @@
  *
  * Assertions only permit an MPI to do less. Here there is nothing to leave out, so they are checked
  * and otherwise ignored, and a wrong one does no harm. */
+#include "check/order.h"
 #include "coll/collective.h"
 #include "mpi/binding.h"
 #include "mpi/group.h"
@@ -21,7 +22,7 @@ MPI_FUNCTION(Win_fence, (int, assert), (MPI_Win, win))
     TRY(window_check_assert(assert, MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE |
                                         MPI_MODE_NOSUCCEED));
     TRY(window_check_no_epoch(window));
-    TRY(window_is_strict(window) ? conflicts_fence(window, assert) : window_barrier(window));
+    TRY(window_is_strict(window) ? rules_fence(window, assert) : window_barrier(window));
     window->is_fenced = !(assert &MPI_MODE_NOSUCCEED);
     return MPI_SUCCESS;
 }
@@ -75,12 +76,14 @@ static bool has_posted_or_gone(void *subject)
 int window_await_post(struct window *window, int target)
 {
     struct awaited_post post = {window, target};
-    int id = window->comm->team->members[target].rank->id;
+    int id = window_rank(window, target)->id;
     rank_wait(window->comm->rank, (struct wait){has_posted_or_gone, &post, id});
     if (!has_posted(&post))
         return from_core(fail(CONVENE_ERR_RANK_LEFT,
                               "rank %d has finished without calling MPI_Win_post", target));
     window->access[target] = ACCESS_POSTED;
+    if (window_is_strict(window))
+        order_hear(window->comm->rank);
     return MPI_SUCCESS;
 }
 
@@ -106,7 +109,8 @@ MPI_FUNCTION(Win_complete, (MPI_Win, win))
     struct epoch *epoch = &window->started;
     if (!epoch->is_open)
         return fail(MPI_ERR_RMA_SYNC, "there is no MPI_Win_start to complete");
-    int error = window_is_strict(window) ? conflicts_complete(window) : MPI_SUCCESS;
+    int error = window_is_strict(window) ? conflicts_complete(window, EVERY_TARGET, AT_BOTH_ENDS)
+                                         : MPI_SUCCESS;
     for (int i = 0; i < epoch->count; i++) {
         int target = epoch->ranks[i];
         int failure = window_await_post(window, target);
@@ -131,6 +135,8 @@ MPI_FUNCTION(Win_post, (MPI_Group, group), (int, assert), (MPI_Win, win))
     TRY(window_check_not_exposed(window));
     struct epoch *epoch = &window->exposed;
     TRY(open_epoch(self, window, group, epoch));
+    if (window_is_strict(window))
+        rules_post(window, assert);
     window->completions_due += (uint64_t)epoch->count;
     for (int i = 0; i < epoch->count; i++) {
         atomic_store(exposure(window, window->rank, epoch->ranks[i]),
@@ -166,10 +172,9 @@ static bool exposure_is_over(void *window)
 static int close_exposure(struct window *window)
 {
     window->exposed.is_open = false;
-    if (window_is_strict(window))
-        conflicts_close_exposure(window);
+    int misuse = window_is_strict(window) ? rules_wait(window) : MPI_SUCCESS;
     if (all_have_completed(window))
-        return MPI_SUCCESS;
+        return misuse;
     return from_core(fail(CONVENE_ERR_RANK_LEFT,
                           "rank %d has finished without calling MPI_Win_complete",
                           lost_origin(window)));

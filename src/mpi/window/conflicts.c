@@ -2,193 +2,154 @@
 
 #include "check/strict.h"
 #include "mpi/window/remote.h"
+#include "mpi/window/rules.h"
 #include "os/source.h"
 
-/* A new claim is compared with so many of the latest, which keeps the time linear. */
-enum { MOST_CLAIMS_COMPARED = 1024 };
-
-/* The target's list owns it, and the target's guard protects that list. */
-struct claim {
-    struct list at_target, at_origin;
-    struct window *target;
-    int origin;
-    struct call call;
-    enum access_kind kind;
-    bool is_active;   /* the target ends it, rather than the origin: it is not under a lock */
-    bool is_complete; /* at the origin, which has let go of it */
-    struct footprint footprint;
-    struct loan *loan; /* may be NULL */
-};
-
-static void claim_free(struct claim *claim)
+static struct claim *claim_in(const struct list *link)
 {
-    list_remove(&claim->at_target);
-    footprint_free(&claim->footprint);
-    free(claim);
+    return container_of(link, struct claim, at_maker);
 }
 
-static bool conflict(enum access_kind a, enum access_kind b)
+static bool writes(enum access_kind kind)
 {
-    bool both_read = (a == ACCESS_READS || a == ACCESS_READS_ATOMICALLY) &&
-                     (b == ACCESS_READS || b == ACCESS_READS_ATOMICALLY);
-    return !both_read && (a < ACCESS_READS_ATOMICALLY || b < ACCESS_READS_ATOMICALLY);
+    return kind == ACCESS_WRITES || kind == ACCESS_UPDATES_ATOMICALLY;
 }
 
-/* With the target's guard held. */
-static int check_claim(const struct claim *claim)
-{
-    const struct list *claims = &claim->target->claims;
-    int compared = 0;
-    for (const struct list *link = claims->previous;
-         link != claims && compared++ < MOST_CLAIMS_COMPARED; link = link->previous) {
-        const struct claim *other = container_of(link, struct claim, at_target);
-        if (conflict(claim->kind, other->kind) &&
-            footprints_overlap(&claim->footprint, &other->footprint))
-            return fail(MPI_ERR_RMA_CONFLICT,
-                        "this call and rank %d's %s%s reach the same bytes of rank %d's window in "
-                        "one epoch, so the outcome is undefined\n  likely fix: put a fence, flush "
-                        "or unlock between them, or use MPI_Accumulate and its kin for both",
-                        other->origin, other->call.name, source_of(other->call.site),
-                        claim->target->rank);
-    }
-    return MPI_SUCCESS;
-}
-
-static int lend(struct claim *claim, struct rank *rank, const struct view *read,
-                const struct view *written)
+static int lend(struct claim *claim, const struct view *read, const struct view *written)
 {
     struct usage usage = {0};
     if (read)
         footprint_add(&usage.read, *read, view_bytes(*read));
     if (written)
         footprint_add(&usage.written, *written, view_bytes(*written));
-    return from_core(loan_begin(strict_ledger(rank), rank->call, usage, &claim->loan));
+    return from_core(strict_lend(claim->maker, usage, &claim->loan));
 }
 
-static int stake(struct claim *claim)
+static int stake(struct claim *claim, const struct window *window, struct window *target)
 {
+    if (claim->exposure && writes(claim->kind) && target->rules.forbids_puts)
+        return fail(MPI_ERR_RMA_SYNC, "rank %d has asserted MPI_MODE_NOPUT for this epoch",
+                    target->rank);
+    if (claim_stake(claim))
+        return MPI_ERR_RMA_CONFLICT;
     if (footprint_strays(&claim->footprint, &(size_t){0}))
         return fail(MPI_ERR_RMA_RANGE,
-                    "AddressSanitizer finds that this part of rank %d's window has been freed",
-                    claim->target->rank);
-    guard_take(&claim->target->guard);
-    int error = check_claim(claim);
-    if (!error)
-        list_append(&claim->target->claims, &claim->at_target);
-    guard_release(&claim->target->guard);
-    return error;
+                    "AddressSanitizer finds that this part of rank %d's window has been freed, or "
+                    "is the buffer of a pending call",
+                    target->rank);
+    if (rules_find_store(window, target, &claim->footprint, writes(claim->kind)))
+        return claim_fail_on_store(claim), MPI_ERR_RMA_CONFLICT;
+    return MPI_SUCCESS;
+}
+
+static void forgive(struct claim *claim)
+{
+    if (claim->loan)
+        loan_forgive(claim->loan);
+    claim->loan = NULL;
 }
 
 int conflicts_begin(const struct remote *remote, size_t bytes, enum access_kind kind,
                     const struct view *read, const struct view *written)
 {
-    struct window *window = remote->window;
+    struct window *window = remote->window, *target = window_target(window, remote->rank)->window;
     struct rank *rank = window->comm->rank;
-    struct claim *claim = malloc(sizeof *claim);
+    struct claim *claim =
+        claim_create(rank, window_rank(window, remote->rank), kind, remote->data, bytes);
     if (!claim)
         return fail_no_memory();
-    *claim = (struct claim){.target = window_target(window, remote->rank)->window,
-                            .origin = window->rank,
-                            .call = rank->call,
-                            .kind = kind,
-                            .is_active = window->locks_held == 0};
-    list_init(&claim->at_target);
-    footprint_add(&claim->footprint, remote->data, bytes);
-    footprint_finish(&claim->footprint);
-    int error = lend(claim, rank, read, written);
-    if (!error && !(error = stake(claim))) {
-        list_append(&window->pending, &claim->at_origin);
-        return MPI_SUCCESS;
+    const struct datatype *element = datatype_of_layout(remote->data.layout)->element;
+    claim->unit = element ? element->basic : 0;
+    claim->exposure = window->locks_held == 0 ? target : NULL;
+    int error = lend(claim, read, written);
+    if (error || (error = stake(claim, window, target))) {
+        forgive(claim);
+        claim_withdraw(claim);
+        return error;
     }
-    if (claim->loan)
-        loan_forgive(claim->loan);
-    claim_free(claim);
+    list_append(&window->pending, &claim->at_maker);
+    window->rules.has_locked_access |= !claim->exposure;
+    if (kind == ACCESS_READS || kind == ACCESS_WRITES)
+        strict_of(rank)->unsealed = claim;
+    if (writes(kind)) /* the target may be polling its own memory */
+        order_hear(claim->owner);
+    return MPI_SUCCESS;
+}
+
+/* An operation that has brought a result has been at its target, and may have brought news. */
+static int complete(struct claim *claim, enum completion completion)
+{
+    struct rank *rank = claim->maker;
+    bool has_result = !writes(claim->kind) || (claim->loan && claim->loan->usage.written.count);
+    int error = claim->loan ? from_core(loan_end(claim->loan, rank->call)) : MPI_SUCCESS;
+    claim->loan = NULL;
+    if (claim->request)
+        *claim->request = NULL;
+    claim->request = NULL;
+    if ((has_result || completion == AT_BOTH_ENDS) && claim_end(claim))
+        error = MPI_ERR_RMA_CONFLICT;
+    if (has_result)
+        order_hear(rank);
     return error;
 }
 
-static void let_go(struct claim *claim, bool withdraws)
+int conflicts_complete(struct window *window, int target, enum completion completion)
 {
-    struct window *target = claim->target;
-    list_remove(&claim->at_origin);
-    guard_take(&target->guard);
-    claim->is_complete = true;
-    if (withdraws)
-        claim_free(claim);
-    guard_release(&target->guard);
-}
-
-void conflicts_forget_latest(struct window *window)
-{
-    if (list_is_empty(&window->pending))
-        return;
-    struct claim *claim = container_of(window->pending.previous, struct claim, at_origin);
-    if (!claim->loan || claim->loan->is_sealed) /* then it is an earlier call's */
-        return;
-    loan_forgive(claim->loan);
-    let_go(claim, true);
-}
-
-int conflicts_complete(struct window *window)
-{
-    int error = CONVENE_OK;
+    int error = MPI_SUCCESS;
     list_for_each (link, &window->pending) {
-        struct claim *claim = container_of(link, struct claim, at_origin);
-        int misuse = claim->loan ? loan_end(claim->loan, window->comm->rank->call) : CONVENE_OK;
+        struct claim *claim = claim_in(link);
+        if (target != EVERY_TARGET && claim->owner != window_rank(window, target))
+            continue;
+        int misuse = complete(claim, completion);
         error = misuse ? misuse : error;
-        let_go(claim, !claim->is_active);
     }
-    return from_core(error);
-}
-
-void conflicts_close_exposure(struct window *window)
-{
-    guard_take(&window->guard);
-    list_for_each (link, &window->claims) {
-        struct claim *claim = container_of(link, struct claim, at_target);
-        if (claim->is_complete)
-            claim_free(claim);
-    }
-    guard_release(&window->guard);
-}
-
-int conflicts_fence(struct window *window, int assert)
-{
-    if (assert & MPI_MODE_NOPRECEDE && conflicts_check_none_pending(window))
-        return fail(MPI_ERR_RMA_SYNC, "MPI_MODE_NOPRECEDE is asserted, but %s",
-                    convene_error_message());
-    int misuse = conflicts_complete(window);
-    TRY(window_barrier(window));
-    conflicts_close_exposure(window);
-    TRY(window_barrier(window));
-    return misuse;
+    return error;
 }
 
 int conflicts_check_none_pending(const struct window *window)
 {
     if (list_is_empty(&window->pending))
         return MPI_SUCCESS;
-    struct call call = container_of(window->pending.next, struct claim, at_origin)->call;
+    struct call call = claim_in(window->pending.next)->call;
     return fail(MPI_ERR_RMA_SYNC, "%s%s still needs an MPI_Win_fence to complete it", call.name,
                 source_of(call.site));
 }
 
-int conflicts_check_memory(const struct target *own)
+/* Requests */
+
+struct claim_request {
+    struct mpi_request request;
+    struct operation operation;
+    struct claim *claim; /* NULL once it is complete at the origin */
+};
+FITS_REQUEST(struct claim_request);
+
+static int outcome(struct mpi_rank *self, struct mpi_request *request, MPI_Status *status)
 {
-    struct footprint footprint = {0};
-    size_t bytes = (size_t)own->size, valid;
-    footprint_add(&footprint, view_of_bytes(own->base, bytes), own->base ? bytes : 0);
-    bool strays = footprint_strays(&footprint, &valid);
-    footprint_free(&footprint);
-    if (!strays)
-        return MPI_SUCCESS;
-    return fail(MPI_ERR_BASE,
-                "the window has %zu bytes, but AddressSanitizer finds that only the first %zu are "
-                "valid\n  likely fix: keep the memory alive until MPI_Win_free has returned",
-                bytes, valid);
+    struct claim *claim = ((struct claim_request *)request)->claim;
+    TRY(mpi_request_plain_outcome(self, request, status));
+    return claim ? complete(claim, AT_ORIGIN) : MPI_SUCCESS;
 }
 
-void conflicts_free(struct window *window)
+static void detach(struct mpi_request *request)
 {
-    list_for_each (link, &window->claims)
-        claim_free(container_of(link, struct claim, at_target));
+    struct claim *claim = ((struct claim_request *)request)->claim;
+    if (claim)
+        claim->request = NULL;
+}
+
+int conflicts_make_request(struct mpi_rank *self, struct window *window, MPI_Request *request)
+{
+    static const struct request_kind kind = {.outcome = outcome, .destroy = detach};
+    struct mpi_request *made;
+    TRY(mpi_request_create(self, &kind, &self->comm_self, request, &made));
+    struct claim_request *own = (struct claim_request *)made;
+    operation_skip(made->operation = &own->operation, self->comm_self.core);
+    own->claim = list_is_empty(&window->pending) ? NULL : claim_in(window->pending.previous);
+    /* An operation that moves nothing makes no claim, and then the latest is an earlier call's. */
+    if (own->claim && (!own->claim->loan || own->claim->loan->is_sealed || own->claim->request))
+        own->claim = NULL;
+    if (own->claim)
+        own->claim->request = &own->claim;
+    return MPI_SUCCESS;
 }

@@ -9,7 +9,7 @@
 
 static void free_window(struct window *window)
 {
-    conflicts_free(window);
+    free(window->rules.memory);
     tdestroy(window->regions, free);
     mpi_info_clear(&window->hints);
     free(window->allocation);
@@ -27,6 +27,8 @@ static void release(struct mpi_rank *self, void *object)
     struct directory *directory = window->directory;
     int ranks = window->ranks;
     mpi_object_destroy(self, &window->object);
+    if (window_is_strict(window))
+        rules_freed(window);
     if (window->comm)
         comm_release(window->comm);
     if (!directory) {
@@ -86,7 +88,6 @@ static int prepare(struct mpi_rank *self, const struct mpi_comm *comm, const str
     window_lock_init(&window->lock);
     window->is_strict = self->core->job->options.strict;
     window->is_watched = self->core->instrumented;
-    list_init(&window->claims);
     list_init(&window->pending);
     mpi_object_init(&window->object, &window_kind,
                     handle_create(&self->handles, &window_kind, window));
@@ -121,10 +122,6 @@ static int complete_directory(struct window *window, struct directory *directory
 {
     struct target *targets = directory->targets;
     atomic_init(&directory->references, window->ranks);
-    for (int rank = 1; rank < window->ranks; rank++)
-        if (targets[rank].flavor != targets[0].flavor)
-            return fail(CONVENE_ERR_MISMATCH, "ranks 0 and %d create different kinds of window",
-                        rank);
     if (targets[0].flavor == MPI_WIN_FLAVOR_SHARED && share_memory(window, targets))
         return CONVENE_ERR_NO_MEMORY;
     return CONVENE_OK;
@@ -198,10 +195,12 @@ static int create(struct mpi_rank *self, struct target own, MPI_Info info, MPI_C
     if (own.flavor == MPI_WIN_FLAVOR_ALLOCATE || own.flavor == MPI_WIN_FLAVOR_SHARED)
         TRY(need(baseptr));
     if (self->core->job->options.strict)
-        TRY(conflicts_check_memory(&own));
+        TRY(rules_create(self->core, &own));
 
     *win = MPI_WIN_NULL;
     int error = join(self, comm, hints, &own);
+    if (!error && window_is_strict(own.window))
+        error = rules_created(own.window);
     if (error) {
         if (own.window)
             withdraw(self, own.window);
@@ -246,10 +245,8 @@ MPI_FUNCTION(Win_free, (MPI_Win *, win))
     TRY(need(win));
     TRY(window_find(self, *win, &window));
     TRY(window_check_no_epoch(window));
-    if (window_is_strict(window)) {
-        TRY(conflicts_check_none_pending(window));
-        TRY(conflicts_check_memory(window_target(window, window->rank)));
-    }
+    if (window_is_strict(window))
+        TRY(rules_free(window));
     /* The barrier comes first, since a deleter may free the memory that others are accessing. */
     TRY(window_barrier(window));
     TRY(mpi_attributes_delete(self, &window->object));

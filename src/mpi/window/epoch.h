@@ -3,6 +3,7 @@
 #define CONVENE_MPI_WINDOW_EPOCH_H
 
 #include "mpi/window/conflicts.h"
+#include "mpi/window/rules.h"
 
 /* `modes` are the MPI_MODE_ bits that the call takes. */
 static inline int window_check_assert(int assert, int modes)

@@ -1,4 +1,5 @@
 /* Synchronisation in which the target takes no part: locks and flushes. */
+#include "check/order.h"
 #include "mpi/binding.h"
 #include "mpi/window/epoch.h"
 
@@ -45,8 +46,8 @@ static int take_lock(struct window *window, int target, bool exclusive)
  */
 static int lock_target(struct window *window, int target, bool exclusive, int assert)
 {
-    if (window_is_strict(window) && window->is_fenced)
-        TRY(conflicts_check_none_pending(window));
+    if (window_is_strict(window))
+        TRY(rules_lock(window, target));
     bool takes_lock = !(assert &MPI_MODE_NOCHECK);
     window->is_fenced = false;
     window->locks_held++;
@@ -54,6 +55,8 @@ static int lock_target(struct window *window, int target, bool exclusive, int as
     int error = takes_lock ? take_lock(window, target, exclusive) : MPI_SUCCESS;
     window->access[target] = error ? ACCESS_NONE : takes_lock ? ACCESS_LOCKED : ACCESS_UNCHECKED;
     window->locks_held -= error != MPI_SUCCESS;
+    if (window_is_strict(window))
+        rules_locked(window, target, exclusive);
     return error;
 }
 
@@ -75,9 +78,9 @@ static int complete_accesses(struct window *window)
     return MPI_SUCCESS;
 }
 
-static int complete_strictly(struct window *window)
+static int complete_strictly(struct window *window, int target, enum completion completion)
 {
-    return window_is_strict(window) ? conflicts_complete(window) : MPI_SUCCESS;
+    return window_is_strict(window) ? conflicts_complete(window, target, completion) : MPI_SUCCESS;
 }
 
 MPI_FUNCTION(Win_lock, (int, lock_type), (int, rank), (int, assert), (MPI_Win, win))
@@ -107,7 +110,7 @@ MPI_FUNCTION(Win_unlock, (int, rank), (MPI_Win, win))
         return MPI_SUCCESS;
     if (window->access[rank] < ACCESS_LOCKED)
         return fail(MPI_ERR_RMA_SYNC, "this rank has not locked rank %d", rank);
-    int misuse = complete_strictly(window);
+    int misuse = complete_strictly(window, rank, AT_BOTH_ENDS);
     unlock_target(window, rank);
     complete_accesses(window);
     return misuse;
@@ -143,14 +146,15 @@ MPI_FUNCTION(Win_unlock_all, (MPI_Win, win))
     TRY(window_find(self, win, &window));
     if (!window->has_locked_all)
         return fail(MPI_ERR_RMA_SYNC, "there is no MPI_Win_lock_all to end");
-    int misuse = complete_strictly(window);
+    int misuse = complete_strictly(window, EVERY_TARGET, AT_BOTH_ENDS);
     unlock_first(window, window->ranks);
     complete_accesses(window);
     return misuse;
 }
 
-/* A flush of every rank names rank 0. */
-static inline int flush(struct mpi_rank *self, int rank, MPI_Win win)
+/* A flush of every rank names rank 0, and the `target` EVERY_TARGET. */
+static inline int flush(struct mpi_rank *self, int rank, int target, enum completion completion,
+                        MPI_Win win)
 {
     struct window *window;
     TRY(window_find(self, win, &window));
@@ -158,33 +162,36 @@ static inline int flush(struct mpi_rank *self, int rank, MPI_Win win)
     if (unlikely(window->locks_held == 0) && rank != MPI_PROC_NULL)
         return fail(MPI_ERR_RMA_SYNC,
                     "a flush needs an epoch of MPI_Win_lock or MPI_Win_lock_all, and none is open");
-    TRY(complete_strictly(window));
+    if (rank != MPI_PROC_NULL)
+        TRY(complete_strictly(window, target, completion));
     return complete_accesses(window);
 }
 
 MPI_FUNCTION(Win_flush, (int, rank), (MPI_Win, win))
 {
-    return flush(self, rank, win);
+    return flush(self, rank, rank, AT_BOTH_ENDS, win);
 }
 
 MPI_FUNCTION(Win_flush_local, (int, rank), (MPI_Win, win))
 {
-    return flush(self, rank, win);
+    return flush(self, rank, rank, AT_ORIGIN, win);
 }
 
 MPI_FUNCTION(Win_flush_all, (MPI_Win, win))
 {
-    return flush(self, 0, win);
+    return flush(self, 0, EVERY_TARGET, AT_BOTH_ENDS, win);
 }
 
 MPI_FUNCTION(Win_flush_local_all, (MPI_Win, win))
 {
-    return flush(self, 0, win);
+    return flush(self, 0, EVERY_TARGET, AT_ORIGIN, win);
 }
 
 MPI_FUNCTION(Win_sync, (MPI_Win, win))
 {
     struct window *window;
     TRY(window_find(self, win, &window));
+    if (window_is_strict(window))
+        order_hear(self->core);
     return complete_accesses(window);
 }

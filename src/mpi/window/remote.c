@@ -84,8 +84,8 @@ int remote_finish_request(struct mpi_rank *self, MPI_Win win, MPI_Request *reque
 {
     struct window *window;
     TRY(window_find(self, win, &window));
-    if (window_is_strict(window))
-        conflicts_forget_latest(window);
+    int error = window_is_strict(window) ? conflicts_make_request(self, window, request)
+                                         : mpi_request_completed(self, request);
     window_poll(window);
-    return mpi_request_completed(self, request);
+    return error;
 }

@@ -40,14 +40,25 @@ struct directory {
     struct target targets[];
 };
 
+/* What a strict job keeps; see rules.c. The program's own synchronisation orders the rest. */
+struct rules {
+    char *memory;            /* what the window began with, at its creation or the last fence */
+    size_t remembered_bytes; /* 0 once an origin has written, which it says under `guard` */
+    uint64_t horizon;        /* the rank's, as it left that call; see check/order.h */
+    uint64_t fences;
+    int assert;             /* of the last fence */
+    bool has_locked_access; /* since then */
+    bool is_counted;        /* among its rank's windows */
+    _Atomic bool forbids_puts, is_exposed, was_locked_exclusively;
+};
+
 /* One rank's side of a window. */
 struct window {
     /* Written by origins. */
     _Alignas(CACHE_LINE) struct window_lock lock;
     _Alignas(CACHE_LINE) struct guard guard; /* of atomic operations, and of `regions` */
     void *regions;                           /* attached memory; see regions.c */
-    struct list claims;                    /* on its memory, also under `guard`; see conflicts.h */
-    _Alignas(CACHE_LINE) flag completions; /* counts origins' calls of MPI_Win_complete */
+    _Alignas(CACHE_LINE) flag completions;   /* counts origins' calls of MPI_Win_complete */
     _Atomic bool *posted; /* by target: set by its MPI_Win_post, cleared by our MPI_Win_complete */
 
     /* The rank's own. Others read `access` once it has departed, to see what it left locked. */
@@ -70,6 +81,7 @@ struct window {
     int unit_attribute;
     struct mpi_object object;
     struct mpi_info hints;
+    struct rules rules;
 };
 
 extern const struct handle_kind window_kind;
@@ -87,6 +99,11 @@ static ALWAYS_INLINE int window_find(struct mpi_rank *self, MPI_Win handle, stru
 static inline struct target *window_target(const struct window *window, int rank)
 {
     return &window->directory->targets[rank];
+}
+
+static inline struct rank *window_rank(const struct window *window, int rank)
+{
+    return window->comm->team->members[rank].rank;
 }
 
 /* MPI_PROC_NULL passes too. */
@@ -112,7 +129,7 @@ static inline void window_poll(struct window *window)
 /* Call after raising a flag that the target may be waiting for. */
 static inline void window_wake(const struct window *window, int rank)
 {
-    rank_wake(window->comm->team->members[rank].rank);
+    rank_wake(window_rank(window, rank));
 }
 
 /* Whether a rank has ended with the window still there. Partner: comm_depart(). */
