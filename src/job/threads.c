@@ -23,22 +23,21 @@ struct thread {
     struct rank *rank;
 };
 
-static void leave_schedule(void *rank)
+static void end_rank(void *subject)
 {
-    schedule_leave(rank);
+    struct rank *rank = subject;
+    backoff_leave_home();
+    if (rank->job->schedule)
+        schedule_leave(rank);
 }
 
 static void run_rank(const struct thread *thread)
 {
+    if (thread->rank->job->schedule)
+        schedule_join(thread->rank);
+    pthread_cleanup_push(end_rank, thread->rank); /* a body may call pthread_exit */
     instruments_call(thread->rank->job, rank_starts, thread->rank);
     thread->launch->run(thread->rank, thread->launch->arg);
-}
-
-static void run_scheduled(const struct thread *thread)
-{
-    schedule_join(thread->rank);
-    pthread_cleanup_push(leave_schedule, thread->rank); /* a body may call pthread_exit */
-    run_rank(thread);
     pthread_cleanup_pop(true);
 }
 
@@ -58,9 +57,7 @@ static void *thread_main(void *arg)
     backoff_note_running();
     if (!job->schedule && !job->bridge) /* those are placed already */
         backoff_set_home(thread->rank->id, job->size);
-    if (gate == GATE_OPEN && job->schedule)
-        run_scheduled(thread);
-    else if (gate == GATE_OPEN)
+    if (gate == GATE_OPEN)
         run_rank(thread);
     return NULL;
 }

@@ -76,12 +76,13 @@ static struct operation *itself(void *operation, size_t index)
     return operation;
 }
 
-void operation_wait(struct operation *operation)
+void operation_wait_pending(struct operation *operation)
 {
-    if (!operation->done)
-        rank_wait_for(operation->comm->rank,
-                      (struct wait){is_done, operation, awaited_by(operation)},
-                      &(struct operations){itself, operation, 1});
+    const struct convene_comm *comm = operation->comm;
+    bool is_round = operation->kind->type == OPERATION_COLLECTIVE;
+    rank_wait_for(comm->rank, (struct wait){is_done, operation, awaited_by(operation)},
+                  &(struct operations){itself, operation, 1},
+                  is_round ? (comm->team->context << 32) + comm->posted : OWN_EVENT);
 }
 
 struct choice {
@@ -118,6 +119,7 @@ size_t operation_wait_any(struct rank *rank, size_t count,
 {
     struct schedule *schedule = rank->job->schedule;
     struct choice choice = {{at, set, count}, schedule ? schedule_choose(schedule, count) : 0, 0};
-    rank_wait_for(rank, (struct wait){any_is_done, &choice, AWAIT_ANYBODY}, &choice.among);
+    rank_wait_for(rank, (struct wait){any_is_done, &choice, AWAIT_ANYBODY}, &choice.among,
+                  OWN_EVENT);
     return choice.chosen;
 }

@@ -46,8 +46,9 @@ struct operation {
 static inline void operation_begin(struct operation *operation, const struct operation_kind *kind,
                                    struct convene_comm *comm, int peer)
 {
-    *operation =
-        (struct operation){.kind = kind, .comm = comm, .peer = peer, .origin = comm->rank->call};
+    const volatile struct call *call = &comm->rank->call; /* see view_assign() */
+    *operation = (struct operation){
+        .kind = kind, .comm = comm, .peer = peer, .origin = {call->name, call->site}};
 }
 
 /* In a job with instruments, once its arguments are in place. An error refuses it. */
@@ -113,8 +114,14 @@ bool operation_give_up_if_stranded(struct operation *operation);
  * up. A collective fails at its next step, as do all later ones of its team. */
 COLD void operation_abandon(struct operation *operation, int error);
 
+void operation_wait_pending(struct operation *operation);
+
 /* Waits until it is done. */
-void operation_wait(struct operation *operation);
+static inline void operation_wait(struct operation *operation)
+{
+    if (!operation->done)
+        operation_wait_pending(operation);
+}
 
 /* Waits until one is done, and returns its index. `at` gives the operation at an index, or NULL for
  * one to skip; at least one is not NULL. */

@@ -90,10 +90,12 @@ static bool sleep_once(struct rank *rank, struct wait wait, const struct operati
     return is_over;
 }
 
-void rank_wait_for(struct rank *rank, struct wait wait, const struct operations *operations)
+void rank_wait_for(struct rank *rank, struct wait wait, const struct operations *operations,
+                   uint64_t event)
 {
     const struct job *job = rank->job;
-    const struct backoff fresh = {.patience = job->schedule ? PATIENCE_SLEEP : job->patience};
+    const struct backoff fresh = {.patience = job->schedule ? PATIENCE_SLEEP : job->patience,
+                                  .event = event};
     struct backoff backoff = fresh;
     while (!wait.is_over(wait.subject)) {
         if (rank_progress(rank))

@@ -22,14 +22,16 @@ struct operations {
 };
 
 /* Returns once the wait is over, advancing the rank's tasks meanwhile. Should it never be over, a
- * report describes the `operations` that it is for, and one of them fails. */
-void rank_wait_for(struct rank *rank, struct wait wait, const struct operations *operations);
+ * report describes the `operations` that it is for, and one of them fails. The `event` is a hint
+ * for sync/backoff.h. */
+void rank_wait_for(struct rank *rank, struct wait wait, const struct operations *operations,
+                   uint64_t event);
 
 /* For what is not an operation. Should it never be over, an MPI job ends here. */
 static inline void rank_wait(struct rank *rank, struct wait wait)
 {
     static const struct operations none;
-    rank_wait_for(rank, wait, &none);
+    rank_wait_for(rank, wait, &none, OWN_EVENT);
 }
 
 /* Advances the rank's tasks once, and says whether any got anywhere. */

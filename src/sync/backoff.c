@@ -20,10 +20,12 @@ enum { FEWEST_YIELDS = 4 };
 
 /* Everything below is a hint, so its atomics are relaxed and have no partners. */
 
-/* When a rank last gave each processor up or, negated, when the rank that has it got it. A long gap
- * between the two means that a stranger ran, however many ranks take turns and however long for. */
-static struct {
+static struct processor {
+    /* When a rank last gave it up or, negated, when the rank that has it got it. A long gap between
+     * the two means that a stranger ran, however many ranks take turns and however long for. */
     _Alignas(CACHE_LINE) _Atomic int64_t handover;
+    _Atomic int residents;          /* ranks with a home that last waited here */
+    _Atomic int64_t event, waiters; /* the latest waited for here, and by how many in a row */
 } processors[256];
 
 /* Until then a gap proves nothing: a rank was preempted, and may have come back unnoticed. */
@@ -42,9 +44,9 @@ static void poke(_Atomic int64_t *hint, int64_t value)
     atomic_store_explicit(hint, value, memory_order_relaxed);
 }
 
-static _Atomic int64_t *this_processor(void)
+static struct processor *this_processor(void)
 {
-    return &processors[(unsigned)sched_getcpu() % array_length(processors)].handover;
+    return &processors[(unsigned)sched_getcpu() % array_length(processors)];
 }
 
 /* One lost slice is chance. If strangers go on taking most of the time, abstain for ever longer. */
@@ -67,6 +69,7 @@ static COLD void note_stranger(int64_t from, int64_t until)
 static _Thread_local struct {
     int rank, ranks;
     unsigned waits;
+    struct processor *residence;
 } home;
 
 enum { WAITS_BETWEEN_HOMECOMINGS = 128 };
@@ -75,6 +78,34 @@ void backoff_set_home(int rank, int ranks)
 {
     home.rank = rank;
     home.ranks = ranks;
+}
+
+static void reside_at(struct processor *processor)
+{
+    if (home.residence)
+        atomic_fetch_sub_explicit(&home.residence->residents, 1, memory_order_relaxed);
+    if (processor)
+        atomic_fetch_add_explicit(&processor->residents, 1, memory_order_relaxed);
+    home.residence = processor;
+}
+
+void backoff_leave_home(void)
+{
+    reside_at(NULL);
+}
+
+bool backoff_all_here_await(uint64_t event)
+{
+    if (!home.ranks)
+        return false;
+    struct processor *here = this_processor();
+    if (unlikely(home.residence != here))
+        reside_at(here);
+    bool joins = event != OWN_EVENT && peek(&here->event) == (int64_t)event;
+    int64_t waiters = joins ? peek(&here->waiters) + 1 : 1;
+    poke(&here->event, (int64_t)event);
+    poke(&here->waiters, waiters);
+    return waiters == atomic_load_explicit(&here->residents, memory_order_relaxed);
 }
 
 static void count_crowded_wait(void)
@@ -100,7 +131,7 @@ bool backoff_yield(struct backoff *backoff)
     int64_t now = clock_now();
     if (backoff->yields++ == 0)
         backoff->first_yield = now;
-    poke(this_processor(), now);
+    poke(&this_processor()->handover, now);
     if (now < peek(&abstention_end) ||
         (backoff->yields > FEWEST_YIELDS && now - backoff->first_yield > LONGEST_AWAKE))
         return false;
@@ -110,10 +141,10 @@ bool backoff_yield(struct backoff *backoff)
         count_crowded_wait();
     sched_yield();
 
-    _Atomic int64_t *processor = this_processor();
-    int64_t handover = peek(processor);
+    struct processor *processor = this_processor();
+    int64_t handover = peek(&processor->handover);
     now = clock_now();
-    poke(processor, -now);
+    poke(&processor->handover, -now);
     if (backoff->patience == PATIENCE_SPIN && handover != yielded)
         escape(now);
     if (likely(handover == 0 || now - labs(handover) < LONG_GAP))
@@ -127,5 +158,5 @@ bool backoff_yield(struct backoff *backoff)
 
 void backoff_note_running(void)
 {
-    poke(this_processor(), 0);
+    poke(&this_processor()->handover, 0);
 }
