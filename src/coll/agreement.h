@@ -19,7 +19,9 @@ static inline bool all_agree(struct ring *ring, int members, uint64_t round, int
                              const struct signature *own)
 {
     const struct signature *model = self == 0 ? own : &ring_slot(ring, 0, round)->signature;
-    for (int member = 0; member < members; member++) {
+    if (unlikely(model->traits & TRAIT_REFUSED))
+        return false;
+    for (int member = 1; member < members; member++) {
         const struct signature *signature =
             member == self ? own : &ring_slot(ring, member, round)->signature;
         if (unlikely(!same_call(model, signature)))

@@ -58,7 +58,8 @@ static ALWAYS_INLINE void begin(struct convene_comm *comm, struct collective *co
     } else if (collective->is_staged && comm->rank->job->early_leave &&
                collective->sources.count < comm->size) {
         collective->needs_all = false;
-        collective->unheard = collective->sources;
+        collective->unheard.first = collective->sources.first;
+        collective->unheard.count = collective->sources.count;
     } else {
         collective->needs_all = true;
         collective->unheard = (struct range){0, comm->size};
@@ -72,7 +73,7 @@ static const struct operation_kind blocking = {OPERATION_COLLECTIVE, .step = rou
 
 static ALWAYS_INLINE int run_to_end(struct collective *collective)
 {
-    round_step(&collective->operation);
+    round_step_eagerly(collective);
     operation_wait(&collective->operation);
     return operation_result(&collective->operation);
 }

@@ -32,7 +32,7 @@ static struct view expected_from(const struct collective *collective, int peer)
     return block_of(&call->recv, pattern->receives_many, peer);
 }
 
-size_t parcel_size(const struct collective *collective)
+FLAT size_t parcel_size(const struct collective *collective)
 {
     const struct convene_comm *comm = comm_of(collective);
     if (comm->team->counted || comm_is_inter(comm) || patterns[collective->call.kind].sparse ||
@@ -58,7 +58,7 @@ static struct label own_label(const struct collective *collective, int peer)
                           (uint32_t)view_bytes(expected), whole_signature(expected)};
 }
 
-void parcel_pack(const struct collective *collective, char *to)
+FLAT void parcel_pack(const struct collective *collective, char *to)
 {
     int size = comm_of(collective)->size;
     struct label *labels = (struct label *)to;
@@ -82,7 +82,7 @@ static struct label label_of(const struct collective *collective, int member, in
                                                 : parcel_of(collective, member)[peer];
 }
 
-bool parcels_suffice(const struct collective *collective)
+FLAT bool parcels_suffice(const struct collective *collective)
 {
     int size = comm_of(collective)->size;
     for (int member = 0; member < size; member++)
@@ -109,7 +109,7 @@ static struct view block_in_parcel(const struct collective *collective, int send
     return view_of_bytes(data, labels[comm->index].sent_bytes);
 }
 
-void parcels_unpack(const struct collective *collective)
+FLAT void parcels_unpack(const struct collective *collective)
 {
     const struct convene_comm *comm = comm_of(collective);
     for (int sender = 0; sender < comm->size; sender++) {

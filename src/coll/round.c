@@ -15,6 +15,14 @@
 /* Counted teams cut work into shares of at least this much, so small work is done by one rank. */
 enum { SHARE_BYTES = 16384, FEWEST_SHARES = 4, MOST_SHARES = 64 };
 
+/* About as long as a cache line takes to come from a distant core and go back. */
+enum { EAGER_LOOKS = 512 };
+
+static struct stage *stage_of(const struct convene_comm *comm, uint64_t round)
+{
+    return &comm->ring->members[comm->index].stages[ring_position(round)];
+}
+
 static COLD void retire_lap(struct convene_comm *comm, uint64_t round)
 {
     struct team *team = comm->team;
@@ -50,6 +58,25 @@ static void tend_ring(struct convene_comm *comm, uint64_t round)
         __builtin_prefetch(&comm->ring->halves[other_half]);
 }
 
+/* Others were the last to read the rank's next slot and stage. Taking those lines back ahead of
+ * time hides the delay behind the present wait. */
+static void prepare_next_slot(const struct convene_comm *comm)
+{
+    prefetch_to_write(ring_slot(comm->ring, comm->index, comm->posted + 1));
+}
+
+static void prepare_next_stage(const struct collective *collective)
+{
+    const struct convene_comm *comm = comm_of(collective);
+    const struct stage *next = stage_of(comm, comm->posted + 1);
+    /* A rank that stages nothing now may well do so next, as the root. */
+    size_t bytes =
+        max_size(collective->staged_bytes, collective->is_staged ? collective->signature.bytes : 0);
+    for (size_t at = 0; bytes > SLOT_DATA_BYTES && at < min_size(bytes, next->capacity);
+         at += CACHE_LINE)
+        prefetch_to_write(next->data + at);
+}
+
 static void finish(struct collective *collective, int error)
 {
     if (unlikely(collective->scratch))
@@ -64,6 +91,8 @@ static void leave_round(struct collective *collective, int error)
 {
     struct convene_comm *comm = collective->operation.comm;
     uint64_t round = collective->round;
+    if (!comm->team->counted) /* again, since a peer that is ahead polls it */
+        prepare_next_slot(comm);
     if (unlikely(error)) /* Partner: audit_round(). */
         atomic_store(&ring_meeting(comm->ring, round)->reported, round);
     else if (collective->engine->finish && !collective->error)
@@ -132,7 +161,7 @@ static void fill_slot(struct collective *collective, struct slot *slot, struct s
     } else if (bytes) {
         collective->engine->stage(collective, slot->data);
     }
-    slot->signature = collective->signature;
+    signature_assign(&slot->signature, &collective->signature);
     stage->site = collective->operation.origin.site;
 }
 
@@ -146,7 +175,7 @@ static bool try_post(struct collective *collective)
         return false;
 
     struct slot *slot = slot_of(collective, comm->index);
-    fill_slot(collective, slot, &comm->ring->members[comm->index].stages[ring_position(round)]);
+    fill_slot(collective, slot, stage_of(comm, round));
     flag_raise(&slot->stamp, stamp_begun(round));
     comm->posted = round;
     collective->phase = ROUND_POSTED;
@@ -155,6 +184,9 @@ static bool try_post(struct collective *collective)
     if (comm->team->counted) /* Partner: itself. The last to arrive acquires every slot. */
         collective->arrived_last =
             atomic_fetch_add(&ring_meeting(comm->ring, round)->arrived, 1) == comm->size - 1;
+    else
+        prepare_next_stage(collective);
+    prepare_next_slot(comm);
     tend_ring(comm, round);
     return true;
 }
@@ -366,4 +398,22 @@ void round_step(struct operation *operation)
         step_posted(collective);
     if (!operation->done)
         give_up_if_closed(collective);
+}
+
+/* Most rounds between ranks with a processor each are over within a few looks. Taking those here,
+ * at one flag, notices the end sooner than a wait, which has other things to look at. */
+static void linger(struct collective *collective)
+{
+    uint64_t stamp = stamp_begun(collective->round);
+    for (int looks = 0; looks < EAGER_LOOKS && !sources_have_reached(collective, stamp); looks++)
+        continue;
+}
+
+FLAT void round_step_eagerly(struct collective *collective)
+{
+    if (try_post(collective)) {
+        if (!comm_of(collective)->team->counted)
+            linger(collective);
+        step_posted(collective);
+    }
 }

@@ -157,9 +157,6 @@ void *mpi_handle_from_int(int number);
     FORM(name, of, (, MPI_Request * request), (.mode = how, .request = request), __VA_ARGS__)
 #define UNWRAP(...) __VA_ARGS__
 
-/* The entry that follows gets a copy of the body to itself, with the other forms' code gone. */
-#define FLAT __attribute__((flatten))
-
 /* The four ways to write a parameter, each for a simple one and for one that differs by form. */
 #define PLAIN(...) SIXTH(__VA_ARGS__, PLAIN_OF, , , DECLARED, )(__VA_ARGS__)
 #define LARGE(...) SIXTH(__VA_ARGS__, LARGE_OF, , , DECLARED, )(__VA_ARGS__)

@@ -10,6 +10,7 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define COLD __attribute__((cold, noinline))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define FLAT __attribute__((flatten)) /* inlines all that it calls, and so specialises it */
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
 #define container_of(pointer, type, member) \

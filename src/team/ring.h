@@ -21,6 +21,13 @@ struct signature {
     uint16_t traits;
 };
 
+/* Field by field, for the reason that view_assign() gives. */
+static inline void signature_assign(struct signature *to, const volatile struct signature *from)
+{
+    *to =
+        (struct signature){from->bytes, from->root, from->type, from->op, from->kind, from->traits};
+}
+
 /* Where a rank's arguments are. Most calls need no more than this, which saves a cache miss. */
 struct posting {
     struct collective_call *call;
