@@ -103,7 +103,7 @@ static inline int find_reducer(convene_type type, convene_op op, struct reducer 
         return find_user_reducer(op, reducer);
     if (likely(type < BASIC_TYPE_END)) {
         *reducer = builtin_reducer(type, (enum builtin_operator)number);
-        if (likely(reducer->kernel))
+        if (reducer->kernel)
             return CONVENE_OK;
     }
     explain_bad_operator(type, number);

@@ -49,7 +49,7 @@ static struct roster alike(const struct entry *first, const struct entry *end, b
 /* Drops the texts of the same ranks, so that they are not written again. */
 static void strike(struct entry *first, struct entry *end, bool by_detail)
 {
-    for (struct entry *entry = end - 1; entry >= first; entry--)
+    for (struct entry *entry = end - 1; entry >= first; entry--) {
         if (same_text(entry->state, first->state) &&
             (!by_detail || same_text(entry->detail, first->detail))) {
             free(entry->detail);
@@ -59,6 +59,7 @@ static void strike(struct entry *first, struct entry *end, bool by_detail)
                 entry->state = NULL;
             }
         }
+    }
 }
 
 static void print_state(FILE *text, struct entry *first, struct entry *end)

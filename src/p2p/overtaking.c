@@ -44,7 +44,7 @@ struct match_entry *match_any_sender(struct schedule *schedule, const struct lis
             fitting[count++] = entry;
     }
     size_t chosen = schedule_choose(schedule, count), first = 0;
-    while (first < chosen && !have_one_sender(fitting[first], fitting[chosen]))
+    while (first + 1 < count && !have_one_sender(fitting[first], fitting[chosen]))
         first++;
     return fitting[first];
 }

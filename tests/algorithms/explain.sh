@@ -6,7 +6,7 @@ explain=$PWD/convene-explain
 
 is_sanitized && most=5 || most=17
 for collective in barrier bcast gather scatter allgather alltoall reduce allreduce scan; do
-    for ranks in $(seq $most); do
+    for ranks in $(seq "$most"); do
         "$explain" $collective -n "$ranks"
     done
 done >tables
