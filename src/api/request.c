@@ -4,9 +4,31 @@
 #include "job/job.h"
 #include "request/schedule.h"
 
+/* A completed request stays in memory, and waits for so many others before it is used again. So a
+ * stale copy of its handle is usually recognised, and never points at freed memory. */
+enum { SPENT_REQUESTS_KEPT = 8 };
+
+static convene_request *allocate(struct rank *rank)
+{
+    if (rank->spent_count <= SPENT_REQUESTS_KEPT)
+        return malloc(sizeof(convene_request));
+    struct list *oldest = rank->spent_requests.next;
+    list_remove(oldest);
+    rank->spent_count--;
+    return container_of(oldest, convene_request, link);
+}
+
+static int check_live(const char *function, const convene_request *request)
+{
+    if (likely(!request || request->operation))
+        return CONVENE_OK;
+    return fail_argument(
+        "%s: the request has been completed already, through a copy of this handle", function);
+}
+
 int request_create(struct convene_comm *comm, convene_request **handle)
 {
-    convene_request *request = *handle = malloc(sizeof *request);
+    convene_request *request = *handle = allocate(comm->rank);
     if (!request)
         return fail(CONVENE_ERR_NO_MEMORY, "no memory for a request");
     request->arrival = NULL;
@@ -18,7 +40,9 @@ int request_create(struct convene_comm *comm, convene_request **handle)
 void request_free(struct convene_comm *comm, convene_request **handle)
 {
     list_remove(&(*handle)->link);
-    free(*handle);
+    (*handle)->operation = NULL;
+    list_append(&comm->rank->spent_requests, &(*handle)->link);
+    comm->rank->spent_count++;
     *handle = NULL;
     comm_release(comm);
 }
@@ -57,6 +81,7 @@ static int wait_in(struct call call, convene_request **request, convene_status *
         status_set(status, NULL, false);
         return CONVENE_OK;
     }
+    TRY(check_live(call.name, *request));
     rank_enter(rank_of(*request), call);
     operation_wait((*request)->operation);
     return complete_and_exit(request, status);
@@ -75,6 +100,7 @@ int convene_test(convene_request **request, bool *done, convene_status *status)
     *done = true;
     if (!*request)
         return wait_in(THIS_CALL, request, status);
+    TRY(check_live(__func__, *request));
 
     struct operation *operation = (*request)->operation;
     struct rank *rank = rank_of(*request);
@@ -124,6 +150,7 @@ int convene_waitany(size_t count, convene_request **requests, size_t *index, con
         TRY(named(__func__, check_pointer(requests, "the array of requests")));
     struct rank *rank = NULL;
     for (size_t i = 0; i < count; i++) {
+        TRY(check_live(__func__, requests[i]));
         if (requests[i] && rank && rank_of(requests[i]) != rank)
             return fail_argument("%s: the requests come from teams that were created apart",
                                  __func__);
@@ -143,6 +170,7 @@ int convene_waitany(size_t count, convene_request **requests, size_t *index, con
 int convene_cancel(convene_request *request)
 {
     TRY(named(__func__, check_pointer(request, "the request")));
+    TRY(check_live(__func__, request));
     if (!request->operation->kind->cancel)
         return fail_argument("%s: a collective cannot be cancelled", __func__);
     rank_enter(rank_of(request), THIS_CALL);

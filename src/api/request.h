@@ -14,8 +14,8 @@ struct native_collective {
 };
 
 struct convene_request {
-    struct list link; /* in rank->requests */
-    struct operation *operation;
+    struct list link;              /* in rank->requests, and then in its spent_requests */
+    struct operation *operation;   /* NULL once it is spent */
     const struct arrival *arrival; /* NULL unless it is a receive */
     union {
         struct native_collective native;

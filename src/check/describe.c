@@ -51,7 +51,9 @@ static void describe_collective(FILE *text, const struct collective *collective)
     signature_print(text, &collective->signature);
     describe_comm(text, comm);
     struct roster missing = {0};
-    for (int member = 0; !collective->operation.done && member < comm->size; member++)
+    bool is_waiting = !collective->operation.done &&
+                      !(comm->rank->job->strict && collective->phase == ROUND_UNPOSTED);
+    for (int member = 0; is_waiting && member < comm->size; member++)
         if (member != comm->index && !has_posted(comm->team, member, collective->round))
             roster_add(&missing, id_of(comm, member));
     if (missing.count) {

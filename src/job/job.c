@@ -58,6 +58,7 @@ static void init_rank(struct job *job, int id)
     list_init(&rank->tasks);
     list_init(&rank->comms);
     list_init(&rank->requests);
+    list_init(&rank->spent_requests);
     pthread_mutex_init(&rank->lock, NULL);
     mailbox_open(rank);
 }
@@ -145,6 +146,8 @@ void job_release(struct job *job)
     instruments_destroy(job);
     for (int id = 0; id < job->size; id++) {
         leftovers_free(&job->ranks[id]);
+        list_for_each (link, &job->ranks[id].spent_requests)
+            free(link);
         mailbox_destroy(&job->mailboxes[id]);
         pthread_mutex_destroy(&job->ranks[id].lock);
     }

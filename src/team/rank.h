@@ -103,7 +103,9 @@ struct rank {
     struct list sleeps;
     struct list tasks;
     struct list comms;
-    struct list requests;        /* native ones that are not yet completed */
+    struct list requests;       /* native ones that are not yet completed */
+    struct list spent_requests; /* blocks from malloc that begin with their link, oldest first */
+    int spent_count;
     struct leftovers *leftovers; /* see check/leftovers.h; published by `ranks_left` */
     pthread_mutex_t lock;        /* held between rank_enter() and rank_exit(), unless suspended */
 };

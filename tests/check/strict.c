@@ -73,6 +73,35 @@ STRICT_TEST(message_left_over, CONVENE_ERR_MISUSE, "never received 4 bytes from 
     return rank == 1 ? convene_bsend(comm, &rank, 1, CONVENE_INT32, 0, 6) : 0;
 }
 
+STRICT_TEST(result_written_early, CONVENE_ERR_MISUSE, "the buffer given to convene_ibcast")
+{
+    int data = 0;
+    convene_request *request;
+    if (rank == 0) /* so that nothing can arrive before the store */
+        EXPECT_OK(convene_recv(comm, NULL, 0, CONVENE_BYTE, 1, 0, NULL));
+    EXPECT_OK(convene_ibcast(comm, &data, 1, CONVENE_INT32, 0, &request));
+    if (rank == 1) {
+        data = 5;
+        EXPECT_OK(convene_send(comm, NULL, 0, CONVENE_BYTE, 0, 0));
+    }
+    return convene_wait(&request, NULL);
+}
+
+RANKS_TEST(a_stale_request_is_refused_in_any_job, 2)
+{
+    for (int i = 0; i < 20; i++) {
+        convene_request *request;
+        EXPECT_OK(convene_ibarrier(comm, &request));
+        convene_request *copy = request;
+        EXPECT_OK(convene_wait(&request, NULL));
+        EXPECT_ERROR(convene_wait(&copy, NULL), CONVENE_ERR_ARGUMENT, "completed already");
+        EXPECT_ERROR(convene_test(&copy, &(bool){0}, NULL), CONVENE_ERR_ARGUMENT, "already");
+        EXPECT_ERROR(convene_waitany(1, &copy, &(size_t){0}, NULL), CONVENE_ERR_ARGUMENT,
+                     "already");
+        EXPECT_ERROR(convene_cancel(copy), CONVENE_ERR_ARGUMENT, "already");
+    }
+}
+
 static int share_buffers_rightly(convene_comm *comm, void *arg)
 {
     (void)arg;
@@ -106,6 +135,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, collective_on_a_pending_buffer);
     tcase_add_test(tests, request_left_over);
     tcase_add_test(tests, message_left_over);
+    tcase_add_test(tests, result_written_early);
+    tcase_add_test(tests, a_stale_request_is_refused_in_any_job);
     tcase_add_test(tests, a_right_program_passes_under_every_schedule);
     return suite;
 }
