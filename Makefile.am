@@ -43,5 +43,6 @@ include src/launch/Makemodule.am
 include src/linalg/Makemodule.am
 include src/balance/Makemodule.am
 include src/cluster/Makemodule.am
+include tests/faults/Makemodule.am
 include examples/Makemodule.am
 include bench/Makemodule.am

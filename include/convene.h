@@ -31,6 +31,7 @@ enum {
     CONVENE_ERR_TRANSPORT,   /* the MPI between processes reported an error */
     CONVENE_ERR_MISUSE,      /* in a strict job: a buffer is misused, or work is left over */
     CONVENE_ERR_FILE,        /* a trace or traffic file cannot be written */
+    CONVENE_ERR_FAILURE_PENDING, /* a receive is still pending; see convene_ack_failed() */
 };
 
 /* Explains the calling thread's latest error. The text lasts until its next one. */
@@ -145,6 +146,14 @@ typedef struct convene_options {
     char trace[1024];
     /* Likewise writes the ranks' loads and the bytes between them, as a METIS graph. */
     char traffic[1024];
+    /* Deaths, as in "1@3,2@0": rank 1 dies as its third communication call begins, and rank 2 is
+     * dead before the start. Setting it from text adds to the list. See <convene/faults.h>. */
+    char kill[512];
+    /* For each seed that is explored, runs the job once for every call of every rank, with that
+     * rank killed there. As text: "kill-each". */
+    bool kill_each;
+    /* NULL, or whether each rank is dead before the start. It has no text. */
+    const bool *dead;
 } convene_options;
 
 /* Sets every option from the environment, or to its default. */

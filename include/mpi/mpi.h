@@ -23,6 +23,7 @@ extern "C" {
 #include "chapters/communicators.h"
 #include "chapters/datatypes.h"
 #include "chapters/environment.h"
+#include "chapters/faults.h"
 #include "chapters/messages.h"
 #include "chapters/topologies.h"
 #include "chapters/type-tags.h"

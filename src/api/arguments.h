@@ -34,7 +34,8 @@ static inline int api_enter(const struct convene_comm *comm, struct call call)
     if (unlikely(!comm))
         return fail_argument("%s: the communicator is NULL", call.name);
     /* Relaxed: whoever hands a communicator to another thread orders that. */
-    if (unlikely(comm->freed || atomic_load_explicit(&comm->rank->left, memory_order_relaxed)))
+    if (unlikely(comm->freed || (atomic_load_explicit(&comm->rank->left, memory_order_relaxed) &&
+                                 !atomic_load(&comm->rank->is_dead))))
         return fail_argument("%s: the communicator has been freed, or its thread has ended",
                              call.name);
     rank_enter(comm->rank, call);

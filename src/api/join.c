@@ -1,6 +1,7 @@
 /* Teams of threads that the caller already has. */
 #include "api/request.h"
 #include "job/job.h"
+#include "job/kill.h"
 #include "trace/trace.h"
 
 /* A rank's place in its team. */
@@ -81,6 +82,7 @@ int convene_team_create(int ranks, convene_team **team)
         job_release(job);
         return fail(CONVENE_ERR_NO_MEMORY, "%s: no memory for %d ranks", __func__, ranks);
     }
+    job->die = native_die;
     made->job = job;
     made->references = 1;
     *team = job->joinable = made;
@@ -112,6 +114,8 @@ static int join(convene_team *team, int rank, convene_comm **comm)
     TRY(check_rank(team->job->world->comms, rank, "the rank"));
     TRY(take_seat(team, rank));
     *comm = team_adopt(team->job->world, rank);
+    if (atomic_load(&(*comm)->rank->is_dead))
+        rank_die_before_start((*comm)->rank);
     return CONVENE_OK;
 }
 

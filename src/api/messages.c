@@ -158,10 +158,10 @@ static int probe(convene_comm *comm, struct address from, bool *found, convene_s
 {
     TRY(check_source(comm, from.peer, from.tag));
     struct message *message;
+    int error = (found ? probe_now : probe_wait)(comm, from, &message);
     if (found)
-        *found = (message = probe_now(comm, from)) != NULL;
-    else
-        TRY(probe_wait(comm, from, &message));
+        *found = message != NULL;
+    TRY(error);
     if (!message)
         return rank_polled_in_vain(comm->rank);
     struct arrival arrival = message_arrival(message);

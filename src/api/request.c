@@ -61,12 +61,14 @@ static struct rank *rank_of(const convene_request *request)
 }
 
 /* Ends the call that has seen the request done. An error carries the name of the call that started
- * it, which is the one to mend. */
+ * it, which is the one to mend. One that is only held up stays. */
 static int complete_and_exit(convene_request **handle, convene_status *status)
 {
     convene_request *request = *handle;
     struct operation *operation = request->operation;
     struct rank *rank = rank_of(request);
+    if (unlikely(!operation->done))
+        return api_exit(rank, fail_as_held_up(operation));
     status_set(status, request->arrival, operation->cancelled);
     int error = named(operation->origin.name, operation_result(operation));
     request_free(operation->comm, handle);
@@ -83,7 +85,8 @@ static int wait_in(struct call call, convene_request **request, convene_status *
     }
     TRY(check_live(call.name, *request));
     rank_enter(rank_of(*request), call);
-    operation_wait((*request)->operation);
+    if (!(*request)->operation->done)
+        operation_wait_as_request((*request)->operation);
     return complete_and_exit(request, status);
 }
 
@@ -111,8 +114,9 @@ int convene_test(convene_request **request, bool *done, convene_status *status)
         (operation_test(operation) ||
          (operation->peer >= 0 && operation_give_up_if_stranded(operation))))
         return complete_and_exit(request, status);
-    int error = rank_polled_in_vain(rank);
-    if (unlikely(error)) {
+    int error =
+        operation_is_held_up(operation) ? fail_as_held_up(operation) : rank_polled_in_vain(rank);
+    if (unlikely(error == CONVENE_ERR_DEADLOCK)) {
         operation_abandon(operation, error);
         if (operation_test(operation))
             return complete_and_exit(request, status);
@@ -187,7 +191,7 @@ void native_leave(struct rank *rank)
 {
     /* All are withdrawn before any wait can match one and write to a buffer that is gone. */
     list_for_each (link, &rank->requests) {
-        if (rank->job->options.strict)
+        if (rank->job->options.strict && !atomic_load(&rank->is_dead))
             leftover_request(operation_in(link));
         operation_disown(operation_in(link));
         operation_cancel(operation_in(link));
@@ -196,6 +200,14 @@ void native_leave(struct rank *rank)
     list_for_each (link, &rank->requests)
         operation_wait(operation_in(link));
     rank_retire(rank);
+}
+
+void native_die(struct rank *rank)
+{
+    rank_die(rank);
+    list_for_each (link, &rank->requests)
+        operation_test(operation_in(link)); /* so that it fails, and is not just cancelled */
+    native_leave(rank);
 }
 
 void native_free_requests(struct rank *rank)

@@ -42,6 +42,9 @@ void status_set(convene_status *status, const struct arrival *arrival, bool canc
 void native_leave(struct rank *rank);
 void native_free_requests(struct rank *rank);
 
+/* A `job->die` that lets the thread go on. */
+void native_die(struct rank *rank);
+
 /* A rank that joined a team lets go of its job with its last communicator. The last to do
  * so writes the trace, which may fail. */
 int native_release_if_idle(struct rank *rank);

@@ -1,11 +1,12 @@
 /* Teams on threads that the library starts. */
 #include "api/run.h"
 
-#include <inttypes.h>
+#include <setjmp.h>
 
 #include "api/request.h"
 #include "check/leftovers.h"
-#include "job/options.h"
+#include "job/kill.h"
+#include "job/trials.h"
 #include "trace/trace.h"
 
 struct run {
@@ -25,13 +26,34 @@ void native_end_rank(void *rank)
     rank_exit(rank);
 }
 
-static void run_rank(struct rank *rank, void *arg)
+/* Set on the threads that run a body. */
+static _Thread_local struct way_out {
+    struct rank *rank;
+    jmp_buf place;
+} * way_out;
+
+static void die(struct rank *rank)
 {
-    struct run *run = arg;
-    pthread_cleanup_push(native_end_rank, rank); /* the body may call pthread_exit */
-    int status = run->body(team_adopt(rank->job->world, rank->id), run->arg), none = 0;
+    native_die(rank);
+    if (!way_out || way_out->rank != rank) /* the body has handed its communicator to this thread */
+        return;
+    native_free_requests(rank);
+    rank_free_comms(rank);
+    rank_exit(rank);
+    rank_bury(rank);
+    rank_linger(rank);
+    longjmp(way_out->place, 1);
+}
+
+static void run_body(struct run *run, struct rank *rank)
+{
+    convene_comm *comm = team_adopt(rank->job->world, rank->id);
+    if (atomic_load(&rank->is_dead))
+        rank_die_before_start(rank);
+    int status = run->body(comm, run->arg), none = 0;
     /* Before the rank leaves, so that the cause wins over the failures that it brings about. */
-    if (status && atomic_compare_exchange_strong(&run->status, &none, status)) {
+    if (status && !atomic_load(&rank->is_dead) &&
+        atomic_compare_exchange_strong(&run->status, &none, status)) {
         char *cause = error_take();
         convene_set_error(status, "rank %d returned %d%s%s", rank->id, status,
                           cause ? " after " : "", cause ? cause : "");
@@ -39,11 +61,33 @@ static void run_rank(struct rank *rank, void *arg)
         trace_note_failure(rank->job, rank->id, convene_error_message());
         run->message = error_take();
     }
-    pthread_cleanup_pop(true);
+}
+
+/* Says whether it returned. */
+static bool run_mortal_body(struct run *run, struct rank *rank)
+{
+    struct way_out here = {.rank = rank};
+    way_out = &here;
+    if (setjmp(here.place) == 0) {
+        run_body(run, rank);
+        way_out = NULL;
+        return true;
+    }
+    way_out = NULL;
+    return false;
+}
+
+static void run_rank(struct rank *rank, void *arg)
+{
+    bool has_returned;
+    pthread_cleanup_push(native_end_rank, rank); /* the body may call pthread_exit */
+    has_returned = run_mortal_body(arg, rank);
+    pthread_cleanup_pop(has_returned);
 }
 
 static int run_ranks(struct run *run, struct job *job)
 {
+    job->die = die;
     TRY(named("convene_run", job_run_threads(job, 0, run_rank, run)));
     if (job->options.strict && !atomic_load(&run->status)) {
         leftover_messages(job);
@@ -58,12 +102,14 @@ int native_run(struct job *job, int (*body)(convene_comm *comm, void *arg), void
     return run_ranks(&(struct run){.body = body, .arg = arg}, job);
 }
 
-static int run_job(struct run *run, const convene_options *options)
+static int run_job(struct run *run, struct trials *trials)
 {
     struct job *job;
-    TRY(named("convene_run",
-              job_create((struct job_settings){.ranks = run->ranks, .options = options}, &job)));
+    TRY(named(
+        "convene_run",
+        job_create((struct job_settings){.ranks = run->ranks, .options = &trials->options}, &job)));
     int status = trace_conclude(job, run_ranks(run, job));
+    trials_note(trials, job);
     job_release(job);
     return status;
 }
@@ -71,16 +117,16 @@ static int run_job(struct run *run, const convene_options *options)
 int convene_run_with(int ranks, const convene_options *options,
                      int (*body)(convene_comm *comm, void *arg), void *arg)
 {
-    convene_options resolved;
+    struct trials trials;
     TRY(named("convene_run", check_pointer(body, "the body")));
-    TRY(named("convene_run", options_resolve(options, &resolved)));
+    TRY(named("convene_run", trials_begin(&trials, ranks, options)));
     struct run run = {.ranks = ranks, .body = body, .arg = arg};
     int status = 0;
-    for (uint64_t runs = 0; !status && options_next_run(&resolved, runs); runs++)
-        status = run_job(&run, &resolved);
-    if (resolved.seeded && (atomic_load(&run.status) || status == CONVENE_ERR_MISUSE))
-        return fail(status, "%s\nreplay this run with CONVENE_SEED=%" PRIu64,
-                    convene_error_message(), resolved.seed);
+    while (!status && trials_next(&trials))
+        status = run_job(&run, &trials);
+    if (trials.options.seeded && (atomic_load(&run.status) || status == CONVENE_ERR_MISUSE))
+        return fail(status, "%s\nreplay this run with %s", convene_error_message(),
+                    trials_replay(&trials, (char[REPLAY_BYTES]){0}));
     return status;
 }
 

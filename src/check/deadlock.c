@@ -118,8 +118,9 @@ static size_t add_entries(struct rank *rank, struct entry *entries)
     if (poll)
         entries[count++] = entry_of(rank, "polling in ", *poll, chief);
     else if (!waits(rank))
-        entries[count++] = entry_of(rank, "finished, having reached ",
-                                    rank->job->world->comms[rank->id].departure, chief);
+        entries[count++] = entry_of(
+            rank, atomic_load(&rank->is_dead) ? "dead, since " : "finished, having reached ",
+            rank->job->world->comms[rank->id].departure, chief);
     else
         list_for_each (link, &rank->sleeps)
             entries[count++] =
@@ -186,6 +187,13 @@ static void print_advice(FILE *text, const struct job *job)
 {
     int on_cycle = find_cycle(job);
     struct knot knot = on_cycle >= 0 ? print_cycle(text, job, on_cycle) : (struct knot){0};
+    if (team_has_dead(job->world)) {
+        fputs(
+            "\n  likely fix: a rank that gives up on a communicator after a death must revoke it, "
+            "to release those that wait for it there.",
+            text);
+        return;
+    }
     for (int id = 0; id < job->size; id++) {
         const struct operation *operation = chief_operation(&job->ranks[id]);
         if (operation && advise_on_near_miss(text, operation))

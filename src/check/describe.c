@@ -95,6 +95,10 @@ void describe_operation(FILE *text, const struct operation *operation)
     case OPERATION_COLLECTIVE:
         describe_collective(text, collective_of(operation));
         break;
+    case OPERATION_VOTE:
+        fputs("waiting for the other live ranks to make the same call", text);
+        describe_comm(text, comm);
+        break;
     case OPERATION_OTHER:
         fputs("waiting for a request", text);
         break;

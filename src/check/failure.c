@@ -67,8 +67,8 @@ void failure_explain(const struct operation *operation)
     bool is_misfit = type == OPERATION_RECEIVE &&
                      (error == CONVENE_ERR_TRUNCATED || error == CONVENE_ERR_MISMATCH);
     struct text text;
-    if (type == OPERATION_OTHER || (error != CONVENE_ERR_RANK_LEFT && !is_misfit) ||
-        !text_open(&text))
+    if (type == OPERATION_OTHER || type == OPERATION_VOTE ||
+        (error != CONVENE_ERR_RANK_LEFT && !is_misfit) || !text_open(&text))
         return;
     fputs(convene_error_message(), text.file);
     print_own_part(text.file, operation);

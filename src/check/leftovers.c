@@ -63,7 +63,8 @@ void leftover_request(const struct operation *operation)
 
 void leftover_send(const struct operation *operation)
 {
-    note_operation(operation, "message", "received");
+    if (!team_is_troubled(operation->comm->team))
+        note_operation(operation, "message", "received");
 }
 
 static void note_message(struct rank *rank, const struct message *message)
@@ -76,6 +77,8 @@ static void note_message(struct rank *rank, const struct message *message)
 
 void leftover_messages(struct job *job)
 {
+    if (atomic_load(&job->has_seen_faults)) /* they cut any exchange short */
+        return;
     for (struct rank *rank = job->ranks; rank < job->ranks + job->size; rank++) {
         while (rank->mailbox->task.advance(&rank->mailbox->task))
             ;

@@ -4,6 +4,7 @@
 
 #include "os/source.h"
 #include "os/text.h"
+#include "team/faults.h"
 
 /* A message lists at most this many runs of ranks that made the same call. */
 enum { MOST_RUNS = 32 };
@@ -221,7 +222,7 @@ int audit_team(struct team *team)
     pthread_mutex_lock(&team->closure_lock);
     struct closure closure = team->closure;
     pthread_mutex_unlock(&team->closure_lock);
-    if (!ring || closure.reported)
+    if (!ring || closure.reported || team_is_troubled(team))
         return CONVENE_OK;
     if (closure.error == CONVENE_ERR_MISMATCH)
         return team_closure_error(team);

@@ -82,11 +82,6 @@ static inline struct collective_call *call_of(const struct collective *collectiv
     return posting_of(collective, member)->call;
 }
 
-static inline bool range_has(struct range range, int member)
-{
-    return member >= range.first && member < range.first + range.count;
-}
-
 /* The members that `member` exchanges with. */
 static inline struct range peers_of(const struct convene_comm *comm, int member)
 {

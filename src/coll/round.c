@@ -108,7 +108,7 @@ static void give_up_if_closed(struct collective *collective)
 {
     struct team *team = comm_of(collective)->team;
     if (unlikely(collective->round > flag_read(&team->last_round)))
-        finish(collective, team_closure_error(team));
+        finish(collective, comm_closure_error(comm_of(collective)));
 }
 
 /* For a round that all have posted: whether ranks may touch each other's buffers. See closure.c. */

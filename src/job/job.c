@@ -7,7 +7,9 @@
 #include "check/strict.h"
 #include "coll/agreement.h"
 #include "coll/substitute.h"
+#include "job/kill.h"
 #include "job/options.h"
+#include "job/release.h"
 #include "os/cpus.h"
 #include "p2p/logp.h"
 #include "p2p/mailbox.h"
@@ -25,7 +27,13 @@ static void audit_ended_team(struct team *team)
         job->finding_message = error_take();
 }
 
-static const struct job_hooks hooks = {audit_ended_team, deadlock_resolve, failure_explain,
+static void resolve_standstill(struct job *job)
+{
+    if (!release_blameless_waits(job))
+        deadlock_resolve(job);
+}
+
+static const struct job_hooks hooks = {audit_ended_team, resolve_standstill, failure_explain,
                                        logp_advance, logp_note_poll};
 
 int job_finding(const struct job *job)
@@ -74,7 +82,9 @@ static int apply_options(struct job *job)
         error = strict_attach(job);
     if (!error)
         error = trace_attach(job);
-    return error ? error : substitutes_choose(job);
+    if (!error)
+        error = substitutes_choose(job);
+    return error ? error : kills_attach(job);
 }
 
 /* Says how the job waits and whether ranks leave collectives early. False without memory. */
@@ -113,6 +123,8 @@ int job_create(struct job_settings settings, struct job **created)
     job->hooks = &hooks;
     job->bridge = settings.bridge;
     pthread_mutex_init(&job->freezer, NULL);
+    pthread_mutex_init(&job->fault_lock, NULL);
+    list_init(&job->entrusted);
     job->ranks = (struct rank *)(job + 1);
     job->mailboxes = (struct mailbox *)(job->ranks + ranks);
     job->bells = (struct bell *)(job->mailboxes + ranks);
@@ -153,8 +165,11 @@ void job_release(struct job *job)
     }
     if (job->world) /* whether or not every rank came to adopt it */
         team_discard(job->world);
+    list_for_each (link, &job->entrusted)
+        team_discard(container_of(link, struct team, link));
     free(job->substitutes);
     pthread_mutex_destroy(&job->freezer);
+    pthread_mutex_destroy(&job->fault_lock);
     free(job->verdict);
     free(job->finding_message);
     free(job);

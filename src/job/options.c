@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "job/kill.h"
 #include "os/error.h"
 #include "p2p/logp.h"
 #include "trace/trace.h"
@@ -54,12 +55,26 @@ static bool read_explore(const char *text, convene_options *options)
     return read_number(text, &options->explore);
 }
 
+static bool append(const char *text, char *list, size_t size)
+{
+    size_t used = strnlen(list, size), room = size - used;
+    return (size_t)snprintf(list + used, room, "%s%s", used ? "," : "", text) < room;
+}
+
+static bool read_kill(const char *text, convene_options *options)
+{
+    return kills_are_well_formed(text) && append(text, options->kill, sizeof options->kill);
+}
+
+static bool read_kill_each(const char *text, convene_options *options)
+{
+    return read_switch(text, &options->kill_each);
+}
+
 /* The names are looked up when a job starts, by which time a user's own may be registered. */
 static bool read_algorithm(const char *text, convene_options *options)
 {
-    size_t used = strnlen(options->algorithm, sizeof options->algorithm);
-    size_t room = sizeof options->algorithm - used;
-    return (size_t)snprintf(options->algorithm + used, room, "%s%s", used ? "," : "", text) < room;
+    return append(text, options->algorithm, sizeof options->algorithm);
 }
 
 static bool read_logp(const char *text, convene_options *options)
@@ -105,6 +120,9 @@ static const struct option {
     {"strict", "CONVENE_STRICT", read_strict, "1 or 0"},
     {"seed", "CONVENE_SEED", read_seed, "a whole number from 0 to 2^64 - 1"},
     {"explore", "CONVENE_EXPLORE", read_explore, "how many schedules to try"},
+    {"kill", "CONVENE_KILL", read_kill,
+     "a list of RANK@CALL, such as 1@3,2@5, under 512 characters in all"},
+    {"kill-each", "CONVENE_KILL_EACH", read_kill_each, "1 or 0"},
     {"algorithm", "CONVENE_ALGORITHM", read_algorithm,
      "a list of COLLECTIVE=NAME, under 512 characters in all"},
     {"logp", "CONVENE_LOGP", read_logp,
@@ -173,14 +191,4 @@ int options_resolve(const convene_options *given, convene_options *options)
     *options = *given;
     options->seeded |= options->seed != 0 || logp_is_set(&options->logp);
     return CONVENE_OK;
-}
-
-bool options_next_run(convene_options *options, uint64_t runs)
-{
-    if (!options->explore || runs == options->explore)
-        return runs == 0;
-    if (runs > 0 || !options->seeded)
-        options->seed++;
-    options->seeded = true;
-    return true;
 }

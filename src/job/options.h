@@ -7,9 +7,6 @@
  * there is a seed. */
 int options_resolve(const convene_options *given, convene_options *options);
 
-/* Whether a job that has passed so many `runs` is to run (again), and then sets its seed. */
-bool options_next_run(convene_options *options, uint64_t runs);
-
 /* The variable of the first option that the environment takes from its default, or NULL. */
 const char *options_first_set(void);
 

@@ -4,6 +4,7 @@
 #include <stdio_ext.h>
 #include <time.h>
 
+#include "launch/deaths.h"
 #include "launch/image/sharing.h"
 #include "launch/output.h"
 #include "launch/process.h"
@@ -69,6 +70,16 @@ void ending_abort(void *context, int status, const char *text)
     fail_job(process_self()->mpi->core->job, status, text);
 }
 
+void ending_count_rank(struct job *job, bool will_return)
+{
+    if (!will_return)
+        ending.has_straggler = true;
+    if (--ending.ranks_running == 0 && ending.has_straggler && !ending.is_failing) {
+        ending_write_trace(job);
+        ending_finish();
+    }
+}
+
 void ending_rank_exited(struct mpi_rank *rank, int status, bool will_return)
 {
     struct job *job = rank->core->job;
@@ -88,12 +99,7 @@ void ending_rank_exited(struct mpi_rank *rank, int status, bool will_return)
         report("%s", text);
         trace_note_failure(job, mpi_rank_id(rank), text);
     }
-    if (!will_return)
-        ending.has_straggler = true;
-    if (--ending.ranks_running == 0 && ending.has_straggler && !ending.is_failing) {
-        ending_write_trace(job);
-        ending_finish();
-    }
+    ending_count_rank(job, will_return);
     if (!will_return && job->schedule)
         schedule_leave(rank->core);
 }
@@ -102,5 +108,5 @@ void ending_finish(void)
 {
     output_drain();
     sharing_warn();
-    exit(ending.status);
+    exit(ending.status ? ending.status : deaths_conclude());
 }

@@ -11,6 +11,9 @@ void ending_expect(int ranks);
 /* Returns unless this ends the job. Without `will_return`, the rank's main thread runs on. */
 void ending_rank_exited(struct mpi_rank *rank, int status, bool will_return);
 
+/* Counts a rank that has exited or died. Without `will_return`, the last one ends the process. */
+void ending_count_rank(struct job *job, bool will_return);
+
 /* A fatal MPI error or MPI_Abort. */
 mpi_end_hook ending_abort;
 

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "job/options.h"
+#include "job/trials.h"
 #include "launch/report.h"
 #include "mpi/progress_line.h"
 
@@ -24,6 +24,20 @@ static struct {
     int file;
     off_t offset;
 } transcript = {-1, 0};
+
+/* Shared with the runs, which say there whether their victim died. NULL unless exploring. */
+static struct trials *trials;
+
+void explore_note_death(const struct job *job)
+{
+    if (trials)
+        trials_note(trials, job);
+}
+
+bool explore_kills_each(void)
+{
+    return trials && trials->options.kill_each;
+}
 
 ssize_t explore_read(int descriptor, void *buffer, size_t capacity)
 {
@@ -59,12 +73,13 @@ static void copy_out(int file, int to)
             return;
 }
 
-static void become_run(const struct exploration *exploration, uint64_t seed)
+static void become_run(const struct exploration *exploration, const convene_options *options)
 {
     char number[24];
-    snprintf(number, sizeof number, "%" PRIu64, seed);
+    snprintf(number, sizeof number, "%" PRIu64, options->seed);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (setenv("CONVENE_SEED", number, true) != 0 || unsetenv("CONVENE_EXPLORE") != 0 ||
+        setenv("CONVENE_KILL", options->kill, true) != 0 || unsetenv("CONVENE_KILL_EACH") != 0 ||
         dup2(exploration->output, STDOUT_FILENO) < 0 ||
         dup2(exploration->errors, STDERR_FILENO) < 0)
         refuse("cannot start a run: %m");
@@ -73,7 +88,7 @@ static void become_run(const struct exploration *exploration, uint64_t seed)
 /* As fork(). */
 static pid_t start_run(struct exploration *exploration, const convene_options *options)
 {
-    progress_line_show(&exploration->progress, options);
+    progress_line_show(&exploration->progress, trials);
     empty(exploration->output);
     empty(exploration->errors);
     if (exploration->input_start >= 0)
@@ -82,7 +97,7 @@ static pid_t start_run(struct exploration *exploration, const convene_options *o
     if (run < 0)
         refuse("cannot start a run: %m");
     if (run == 0)
-        become_run(exploration, options->seed);
+        become_run(exploration, options);
     return run;
 }
 
@@ -114,6 +129,8 @@ static void print_word(const char *word)
 static void print_replay(const convene_options *options, int ranks, char **argv)
 {
     unsetenv("CONVENE_EXPLORE");
+    unsetenv("CONVENE_KILL");
+    unsetenv("CONVENE_KILL_EACH");
     unsetenv("CONVENE_SEED");
     unsetenv("CONVENE_STRICT");
     fputs("  ", stderr);
@@ -127,6 +144,10 @@ static void print_replay(const convene_options *options, int ranks, char **argv)
     }
     fprintf(stderr, "convene-run -n %d%s --seed %" PRIu64, ranks,
             options->strict ? " --strict" : "", options->seed);
+    if (*options->kill) {
+        fputs(" --kill ", stderr);
+        print_word(options->kill);
+    }
     for (; *argv; argv++) {
         fputc(' ', stderr);
         print_word(*argv);
@@ -141,10 +162,14 @@ static _Noreturn void conclude(struct exploration *exploration, const convene_op
     copy_out(exploration->output, STDOUT_FILENO);
     copy_out(exploration->errors, STDERR_FILENO);
     if (status == 0) {
-        report("no failure in %" PRIu64 " schedules", options->explore);
+        if (options->kill_each)
+            report("no failure in %" PRIu64 " schedules, with %" PRIu64 " deaths in all",
+                   options->explore, trials->deaths);
+        else
+            report("no failure in %" PRIu64 " schedules", options->explore);
         _exit(EXIT_SUCCESS);
     }
-    report("schedule %" PRIu64 " of %" PRIu64 " failed. To replay it:", exploration->progress.runs,
+    report("schedule %" PRIu64 " of %" PRIu64 " failed. To replay it:", trials->seeds,
            options->explore);
     print_replay(options, ranks, argv);
     _exit(status);
@@ -152,20 +177,26 @@ static _Noreturn void conclude(struct exploration *exploration, const convene_op
 
 void explore_if_asked(int ranks, char **argv)
 {
-    convene_options options;
-    if (convene_options_init(&options) != CONVENE_OK || !options.explore)
+    struct trials asked;
+    if (trials_begin(&asked, ranks, NULL) != CONVENE_OK)
+        refuse("%s", convene_error_message());
+    if (!asked.options.explore)
         return;
+    trials = mmap(NULL, sizeof *trials, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (trials == MAP_FAILED)
+        refuse("cannot explore without shared memory: %m");
+    *trials = asked;
     struct exploration exploration = {.output = scratch_file(),
                                       .errors = scratch_file(),
                                       .input_start = lseek(STDIN_FILENO, 0, SEEK_CUR)};
     if (exploration.input_start < 0)
         transcript.file = scratch_file();
     int status = 0;
-    for (uint64_t runs = 0; !status && options_next_run(&options, runs); runs++) {
-        pid_t run = start_run(&exploration, &options);
+    while (!status && trials_next(trials)) {
+        pid_t run = start_run(&exploration, &trials->options);
         if (run == 0)
             return;
         status = status_of(run);
     }
-    conclude(&exploration, &options, status, ranks, argv);
+    conclude(&exploration, &trials->options, status, ranks, argv);
 }

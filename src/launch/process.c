@@ -1,8 +1,10 @@
 #include "launch/process.h"
 
+#include "launch/deaths.h"
 #include "launch/ending.h"
 #include "launch/report.h"
 #include "launch/signals.h"
+#include "mpi/death.h"
 
 _Thread_local struct process *this_process __attribute__((tls_model("initial-exec")));
 struct process *processes;
@@ -58,6 +60,7 @@ void process_run(struct process *process, main_function *main)
     become(process);
     bool lent = signals_lend_stack(signal_stack);
     if (!setjmp(process->ended)) {
+        mpi_rank_die_if_fated(process->mpi);
         main_function *own_main = (main_function *)image_translate(process->image, (uintptr_t)main);
         image_construct(process->image, process->argc, process->argv);
         exit_process(own_main(process->argc, process->argv, environ));
@@ -80,6 +83,7 @@ void process_end(struct process *process, int status)
     stdio_finish(process);
     if (process->is_forked)
         exit(status);
+    deaths_take_exit();
     process->has_ended = true;
     bool is_main_thread = pthread_equal(pthread_self(), process->main_thread);
     ending_rank_exited(process->mpi, status & 0xff, is_main_thread);

@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 
+#include "launch/deaths.h"
 #include "launch/ending.h"
 #include "launch/explore.h"
 #include "launch/image/mapping.h"
@@ -110,6 +111,7 @@ static int run_job(int argc, char **argv, char **environment)
     if (mpi_world_create(launch.ranks, NULL, ending_abort, NULL, &world) != CONVENE_OK)
         refuse("%s", convene_error_message());
     libc_start();
+    deaths_start(world);
     create_processes(world, argc, argv);
     if (launch.ranks > 1)
         sharing_watch(launch.objects, getenv(VARIABLE_SHARED));

@@ -10,7 +10,7 @@
 /* What a new thread takes from the one that starts it. */
 struct heritage {
     struct mpi_rank *mpi;
-    struct rank *rank;       /* outlives `mpi`, as an idle thread of a pool may */
+    struct rank *rank;
     struct process *process; /* NULL under convene_mpi_run() */
     void *(*posix_start)(void *);
     int (*c11_start)(void *);
@@ -34,7 +34,7 @@ static struct heritage *count_thread(void *(*posix_start)(void *), int (*c11_sta
     struct mpi_rank *mpi = mpi_thread_rank();
     *heritage = (struct heritage){mpi, mpi->core, this_process, posix_start, c11_start, .arg = arg};
     list_init(&heritage->link);
-    job_retain(heritage->rank->job);
+    mpi_world_retain(mpi->world);
     heritage->rank->live_threads++;
     return heritage;
 }
@@ -48,7 +48,7 @@ static void uncount_thread(void *arg)
         heritage->rank->live_threads--;
     pthread_mutex_unlock(&running_lock);
     rank_wake(heritage->rank); /* those that sleep may now be all there are */
-    job_release(heritage->rank->job);
+    mpi_world_free(heritage->mpi->world);
     free(heritage);
 }
 

@@ -58,7 +58,13 @@ struct form {
 /* The same, for one that may be called before MPI_Init and after MPI_Finalize. */
 #define MPI_ANYTIME_FUNCTION(name, ...) PLAIN_FUNCTION(name, AT_ANY_TIME, __VA_ARGS__)
 
-/* The same, for one whose speed counts: all that it calls in its own file is inlined. */
+/* MPIX_name, an extension. */
+#define MPIX_FUNCTION(name, ...)                                                                  \
+    BODY(name, __VA_ARGS__);                                                                      \
+    NAMED_ENTRY(MPIX_##name, WHILE_RUNNING, (EACH(PLAIN, __VA_ARGS__)), CALL(name, __VA_ARGS__)); \
+    BODY(name, __VA_ARGS__)
+
+/* Like MPI_FUNCTION(), for one whose speed counts: all that it calls in its own file is inlined. */
 #define MPI_HOT_FUNCTION(name, ...)                                                       \
     BODY(name, __VA_ARGS__);                                                              \
     FLAT ENTRY(name, WHILE_RUNNING, (EACH(PLAIN, __VA_ARGS__)), CALL(name, __VA_ARGS__)); \
@@ -104,8 +110,8 @@ struct form {
     BODY_OF_FORMS(name, __VA_ARGS__)
 
 /* Makes MPI_name a twin of PMPI_name that a profiling tool may replace. */
-#define MPI_TWIN(name) \
-    extern __typeof__(PMPI_##name) MPI_##name __attribute__((weak, alias("PMPI_" #name)))
+#define MPI_TWIN(name) TWIN(MPI_##name)
+#define TWIN(symbol) extern __typeof__(P##symbol) symbol __attribute__((weak, alias("P" #symbol)))
 
 /* MPI_Kind_toint and MPI_Kind_fromint, where handles have the type `Handle`. */
 #define MPI_CONVERSIONS(Kind, Handle)        \
@@ -125,14 +131,15 @@ void *mpi_handle_from_int(int number);
 /* The machinery */
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and parameter lists
-#define ENTRY(name, time, parameters, body)                                             \
-    int PMPI_##name parameters                                                          \
-    {                                                                                   \
-        TRY(mpi_enter((struct call){"MPI_" #name, __builtin_return_address(0)}, time)); \
-        struct mpi_rank *self = mpi_thread.rank;                                        \
-        return mpi_exit(self, "MPI_" #name, body);                                      \
-    }                                                                                   \
-    MPI_TWIN(name)
+#define ENTRY(name, time, parameters, body) NAMED_ENTRY(MPI_##name, time, parameters, body)
+#define NAMED_ENTRY(symbol, time, parameters, body)                                \
+    int P##symbol parameters                                                       \
+    {                                                                              \
+        TRY(mpi_enter((struct call){#symbol, __builtin_return_address(0)}, time)); \
+        struct mpi_rank *self = mpi_thread.rank;                                   \
+        return mpi_exit(self, #symbol, body);                                      \
+    }                                                                              \
+    TWIN(symbol)
 
 #define PLAIN_FUNCTION(name, time, ...)                                     \
     BODY(name, __VA_ARGS__);                                                \

@@ -1,6 +1,7 @@
 #include "mpi/call.h"
 
 #include "mpi/binding.h"
+#include "mpi/death.h"
 #include "mpi/error_codes.h"
 #include "os/source.h"
 
@@ -10,9 +11,11 @@ static int check_phase(struct mpi_rank *self, enum call_time time)
     if (self->is_forked)
         return fail(MPI_ERR_OTHER, "this process is the child of a fork, where the other ranks do "
                                    "not exist; it may not call MPI");
+    if (phase == MPI_PHASE_DEAD && !mpi_thread.in_operator)
+        mpi_thread_stop(self);
     if (phase == MPI_PHASE_DOOMED)
         mpi_end_job(self, MPI_ERR_PROC_ABORTED, "another rank has ended the job");
-    if (phase == MPI_PHASE_RUNNING || time == AT_ANY_TIME)
+    if (phase == MPI_PHASE_RUNNING || phase == MPI_PHASE_DEAD || time == AT_ANY_TIME)
         return MPI_SUCCESS;
     return fail(MPI_ERR_OTHER, phase == MPI_PHASE_BEFORE_INIT ? "called before MPI_Init"
                                                               : "called after MPI_Finalize");
@@ -31,8 +34,11 @@ int mpi_enter_slowly(struct call call, enum call_time time)
 
 static void leave_rank(struct mpi_rank *self)
 {
-    if (!mpi_thread.in_operator)
-        rank_exit(self->core);
+    if (mpi_thread.in_operator)
+        return;
+    rank_exit(self->core);
+    if (mpi_rank_phase(self) == MPI_PHASE_DEAD) /* on another of its threads */
+        mpi_thread_stop(self);
 }
 
 /* MPICH lets an object whose handler was never set follow MPI_COMM_WORLD's, and programs rely on

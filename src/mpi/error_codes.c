@@ -71,6 +71,10 @@ static const struct {
     CLASS(SESSION, "bad session"),
     CLASS(ERRHANDLER, "bad error handler"),
     CLASS(ABI, "ABI cannot be set"),
+    [MPIX_ERR_PROC_FAILED] = {"MPIX_ERR_PROC_FAILED", "process failure"},
+    [MPIX_ERR_PROC_FAILED_PENDING] = {"MPIX_ERR_PROC_FAILED_PENDING",
+                                      "process failure, with the request still pending"},
+    [MPIX_ERR_REVOKED] = {"MPIX_ERR_REVOKED", "communicator revoked"},
 };
 
 enum { CLASS_COUNT = array_length(classes), FIRST_ADDED = MPI_ERR_LASTCODE + 1 };
@@ -104,6 +108,12 @@ int mpi_class_of_core_error(int code)
         return MPI_ERR_NO_MEM;
     case CONVENE_ERR_FILE:
         return MPI_ERR_IO;
+    case CONVENE_ERR_RANK_FAILED:
+        return MPIX_ERR_PROC_FAILED;
+    case CONVENE_ERR_FAILURE_PENDING:
+        return MPIX_ERR_PROC_FAILED_PENDING;
+    case CONVENE_ERR_REVOKED:
+        return MPIX_ERR_REVOKED;
     default:
         return MPI_ERR_OTHER;
     }

@@ -17,6 +17,10 @@ int mpi_group_find(struct mpi_rank *self, MPI_Group handle, const struct mpi_gro
 int mpi_group_publish(struct mpi_rank *self, const struct team *team, struct range members,
                       MPI_Group *handle);
 
+/* The same for a list of members. */
+int mpi_group_publish_list(struct mpi_rank *self, const struct team *team, const int *members,
+                           int count, MPI_Group *handle);
+
 /* The same as mpi_group_find(), for a group that must lie within the communicator's own. */
 int mpi_subgroup_find(struct mpi_rank *self, const struct mpi_comm *comm, MPI_Group handle,
                       const struct mpi_group **group);

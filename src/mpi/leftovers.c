@@ -21,7 +21,10 @@ void mpi_leftovers_note(struct mpi_rank *self)
 void mpi_leftovers_report(struct mpi_rank *self)
 {
     struct job *job = self->core->job;
-    int error = self->core->id == 0 ? leftovers_report(job) : CONVENE_OK;
+    int reporter = 0;
+    while (atomic_load(&job->ranks[reporter].is_dead))
+        reporter++;
+    int error = self->core->id == reporter ? leftovers_report(job) : CONVENE_OK;
     if (error && job->options.strict)
         rank_fail_fatally(self->core, error);
     else if (error)

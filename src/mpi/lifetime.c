@@ -46,7 +46,7 @@ MPI_ANYTIME_FUNCTION(Init_thread, (int *, argc), (char ***, argv), (int, require
 }
 
 /* Departing before the sends are awaited lets two ranks whose sends nobody receives both end. */
-static void leave(struct mpi_rank *self, bool delivers_sends)
+void mpi_rank_leave(struct mpi_rank *self, bool delivers_sends)
 {
     if (self->has_left)
         return;
@@ -66,7 +66,7 @@ MPI_NULLARY_FUNCTION(Finalize)
         error = mpi_attributes_delete(self, &self->comm_world.object);
     char *message = error_take();
     mpi_leftovers_note(self);
-    leave(self, true);
+    mpi_rank_leave(self, true);
     rank_wait_for_all_to_leave(self->core);
     self->phase = MPI_PHASE_FINALIZED;
     error_restore(error, message);
@@ -78,10 +78,10 @@ MPI_NULLARY_FUNCTION(Finalize)
 
 void mpi_rank_abandon(struct mpi_rank *rank)
 {
-    if (rank->is_forked)
+    if (rank->is_forked || mpi_rank_phase(rank) == MPI_PHASE_DEAD)
         return;
     rank_enter(rank->core, (struct call){"exit", NULL});
-    leave(rank, false);
+    mpi_rank_leave(rank, false);
     rank_retire(rank->core);
     rank_exit(rank->core);
 }

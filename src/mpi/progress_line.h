@@ -2,17 +2,16 @@
 #ifndef CONVENE_MPI_PROGRESS_LINE_H
 #define CONVENE_MPI_PROGRESS_LINE_H
 
-#include <convene.h>
+#include "job/trials.h"
 
 /* Starts as zero. */
 struct progress_line {
-    uint64_t runs;
     int64_t updated;
     bool is_shown;
 };
 
-/* Call before each run, with its options. */
-void progress_line_show(struct progress_line *line, const convene_options *options);
+/* Call before each run. */
+void progress_line_show(struct progress_line *line, const struct trials *trials);
 
 void progress_line_clear(struct progress_line *line);
 

@@ -31,8 +31,9 @@ struct mpi_rank {
     pthread_t main_thread;
     bool awaits_init; /* MPI is running, and the program may yet call MPI_Init */
     bool has_left;
-    bool is_forked;      /* this is its copy in the child of a fork */
-    struct list orphans; /* requests that are still active but have no handle */
+    bool is_forked;         /* this is its copy in the child of a fork */
+    struct call fatal_call; /* in which it died */
+    struct list orphans;    /* requests that are still active but have no handle */
     struct send_buffer *send_buffer;
     struct error_codes *error_codes;
     struct mpi_info environment; /* MPI_INFO_ENV; filled on first use */
@@ -65,6 +66,12 @@ COLD void mpi_blame_departing(const struct mpi_object *object);
 /* Ends the job through its world's hook. */
 COLD _Noreturn void mpi_end_job(struct mpi_rank *self, int status, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* Calls the world's mpi_stop_hook. */
+_Noreturn void mpi_world_stop(struct mpi_rank *self, bool is_first);
+
+/* Ends the rank's part in its job, with what it has pending. It may be called again. */
+void mpi_rank_leave(struct mpi_rank *self, bool delivers_sends);
 
 /* MPI_Init_thread, for a rank that has not been initialised. */
 void mpi_rank_start(struct mpi_rank *self, int thread_level);

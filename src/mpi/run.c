@@ -1,12 +1,13 @@
 /* convene_mpi_run: a job whose failure ends its threads and leaves the process alive. */
 #include <convene/mpi.h>
 
-#include <inttypes.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "job/options.h"
+#include "job/kill.h"
+#include "job/trials.h"
+#include "mpi/death.h"
 #include "mpi/progress_line.h"
 #include "mpi/rank.h"
 #include "trace/rescue.h"
@@ -54,11 +55,23 @@ static void end_rank(void *context, int status, const char *report)
     longjmp(*way_out, 1);
 }
 
+static void stop_thread(void *context, bool is_first)
+{
+    (void)context, (void)is_first;
+    if (!way_out) /* the body started this thread, and may be waiting to join it */
+        pthread_exit(NULL);
+    rank_linger(mpi_thread.rank->core);
+    longjmp(*way_out, 1);
+}
+
 static void run_body(struct run *run, struct mpi_rank *self)
 {
+    mpi_rank_die_if_fated(self);
     int result = run->body(run->arg);
     if (!result && mpi_rank_phase(self) != MPI_PHASE_FINALIZED)
         result = PMPI_Finalize();
+    if (mpi_rank_phase(self) == MPI_PHASE_DEAD)
+        mpi_thread_stop(self);
     if (result && note_failure(run, result)) {
         char report[64];
         snprintf(report, sizeof report, "rank %d returned %d", mpi_rank_id(self), result);
@@ -86,17 +99,20 @@ static int report_own_error(int error)
     return from_core(error);
 }
 
-static int run_job(struct run *run, const convene_options *options)
+static int run_job(struct run *run, struct trials *trials)
 {
-    progress_line_show(&run->progress, options);
+    const convene_options *options = &trials->options;
+    progress_line_show(&run->progress, trials);
     int error = mpi_world_create(run->ranks, options, end_rank, run, &run->world);
     if (error)
         return report_own_error(error);
+    mpi_world_on_death(run->world, stop_thread);
     for (int id = 0; id < run->ranks; id++) {
         mpi_rank_start(mpi_world_rank(run->world, id), MPI_THREAD_SERIALIZED);
         mpi_world_rank(run->world, id)->awaits_init = true;
     }
     error = job_run_threads(mpi_world_job(run->world), 0, run_rank, run);
+    trials_note(trials, mpi_world_job(run->world));
     if (!error)
         error = trace_write(mpi_world_job(run->world));
     mpi_world_free(run->world);
@@ -107,18 +123,19 @@ static int run_job(struct run *run, const convene_options *options)
 int convene_mpi_run_with(int ranks, const convene_options *options, int (*body)(void *arg),
                          void *arg)
 {
-    convene_options resolved;
-    int error =
-        body ? options_resolve(options, &resolved) : fail(CONVENE_ERR_ARGUMENT, "the body is NULL");
+    struct trials trials;
+    int error = body ? trials_begin(&trials, ranks, options)
+                     : fail(CONVENE_ERR_ARGUMENT, "the body is NULL");
     if (error)
         return report_own_error(error);
     struct run run = {.ranks = ranks, .body = body, .arg = arg, .has_failed = ATOMIC_FLAG_INIT};
     int result = 0;
-    for (uint64_t runs = 0; !result && options_next_run(&resolved, runs); runs++)
-        result = run_job(&run, &resolved);
+    while (!result && trials_next(&trials))
+        result = run_job(&run, &trials);
     progress_line_clear(&run.progress);
-    if (run.result && resolved.seeded)
-        fprintf(stderr, "convene: replay this run with CONVENE_SEED=%" PRIu64 "\n", resolved.seed);
+    if (run.result && trials.options.seeded)
+        fprintf(stderr, "convene: replay this run with %s\n",
+                trials_replay(&trials, (char[REPLAY_BYTES]){0}));
     return result;
 }
 

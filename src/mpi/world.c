@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "mpi/comm.h"
+#include "mpi/death.h"
 #include "mpi/error_codes.h"
 #include "mpi/message/send_buffer.h"
 #include "mpi/request.h"
@@ -15,7 +16,9 @@
 struct mpi_world {
     struct job *job;
     mpi_end_hook *end;
+    mpi_stop_hook *stop;
     void *context;
+    _Atomic int references;
     int ranks_made;
     struct mpi_rank ranks[];
 };
@@ -33,6 +36,26 @@ static _Noreturn void end_process(void *context, int status, const char *report)
     fputs(report, stderr);
     rescue_trace(report, true);
     _exit(status);
+}
+
+static _Noreturn void stop_process(void *context, bool is_first)
+{
+    char words[512] = "";
+    if (is_first)
+        mpi_death_describe(mpi_thread.rank, words, sizeof words);
+    fprintf(stderr, is_first ? "convene: %s\n" : "%s", words);
+    end_process(context, EXIT_SUCCESS, "");
+}
+
+void mpi_world_on_death(struct mpi_world *world, mpi_stop_hook *stop)
+{
+    world->stop = stop;
+}
+
+void mpi_world_stop(struct mpi_rank *self, bool is_first)
+{
+    self->world->stop(self->world->context, is_first);
+    abort();
 }
 
 /* `report` is from malloc, or NULL if memory ran out. */
@@ -135,10 +158,11 @@ int mpi_world_create(int ranks, const convene_options *options, mpi_end_hook *en
     TRY(job_create((struct job_settings){.ranks = ranks, .early_leave = true, .options = options},
                    &job));
     job->end = end_inside_call;
+    job->die = mpi_rank_die;
     struct mpi_world *made =
         allocate_zeroed_lines(sizeof *made + (size_t)ranks * sizeof *made->ranks);
     if (made) {
-        *made = (struct mpi_world){job, end ? end : end_process, context, 0};
+        *made = (struct mpi_world){job, end ? end : end_process, stop_process, context, 1, 0};
         while (made->ranks_made < ranks && make_rank(made, made->ranks_made))
             made->ranks_made++;
         if (made->ranks_made == ranks) {
@@ -152,8 +176,16 @@ int mpi_world_create(int ranks, const convene_options *options, mpi_end_hook *en
     return fail(CONVENE_ERR_NO_MEMORY, "no memory for %d ranks", ranks);
 }
 
+void mpi_world_retain(struct mpi_world *world)
+{
+    atomic_fetch_add(&world->references, 1);
+}
+
 void mpi_world_free(struct mpi_world *world)
 {
+    /* Partner: itself. Every thread's accesses precede the freeing. */
+    if (atomic_fetch_sub(&world->references, 1) != 1)
+        return;
     for (int id = 0; id < world->ranks_made; id++) {
         struct mpi_rank *self = &world->ranks[id];
         mpi_comm_destroy(self, &self->comm_world);
@@ -209,6 +241,7 @@ struct mpi_rank *mpi_thread_self(void)
     if (!mpi_thread_rank()) {
         pthread_once(&once, make_lone_rank);
         mpi_thread_bind(lone_rank);
+        mpi_rank_die_if_fated(lone_rank);
     }
     return mpi_thread.rank;
 }

@@ -72,6 +72,7 @@ const char *convene_error_name(int code)
         [CONVENE_ERR_TRANSPORT] = "error between processes",
         [CONVENE_ERR_MISUSE] = "buffer or request misused",
         [CONVENE_ERR_FILE] = "cannot write a file",
+        [CONVENE_ERR_FAILURE_PENDING] = "a possible sender has failed",
     };
     return code >= 0 && (size_t)code < array_length(names) ? names[code] : "unknown error";
 }

@@ -103,7 +103,7 @@ static ALWAYS_INLINE int receive_run(struct convene_comm *comm, struct view buff
 
 /* The message that a receive would get, or NULL. The first advances the rank's tasks once. It is
  * valid until the rank next waits or exits. */
-struct message *probe_now(struct convene_comm *comm, struct address from);
+int probe_now(struct convene_comm *comm, struct address from, struct message **message);
 int probe_wait(struct convene_comm *comm, struct address from, struct message **message);
 
 struct arrival message_arrival(const struct message *message);

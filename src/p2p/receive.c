@@ -219,14 +219,24 @@ static void step(struct operation *operation)
     } else if (unlikely(mailbox->lost_message)) {
         match_remove(&mailbox->receives, &receive->entry);
         operation_finish(operation, fail_lost_message());
+    } else if (team_is_troubled(operation->comm->team)) {
+        operation_heed_faults(operation);
     }
 }
 
 /* In this order: a rank posts its last message before it departs. */
 static bool is_stranded(struct operation *operation)
 {
-    return comm_peers_have_gone(operation->comm, operation->peer) &&
-           mailbox_is_drained(operation->comm->rank->mailbox);
+    const struct convene_comm *comm = operation->comm;
+    return (comm_peers_have_gone(comm, operation->peer) ||
+            (team_is_troubled(comm->team) && operation->peer < 0 &&
+             comm_unacknowledged_peer(comm) >= 0)) &&
+           mailbox_is_drained(comm->rank->mailbox);
+}
+
+static bool receive_is_stranded(struct operation *operation)
+{
+    return !container_of(operation, struct receive, operation)->transfer && is_stranded(operation);
 }
 
 static void cancel(struct operation *operation)
@@ -241,7 +251,7 @@ static void cancel(struct operation *operation)
 
 static const struct operation_kind receiving = {.type = OPERATION_RECEIVE,
                                                 .step = step,
-                                                .is_stranded = is_stranded,
+                                                .is_stranded = receive_is_stranded,
                                                 .cancel = cancel,
                                                 .peer_must = "sending the message"};
 
@@ -264,7 +274,9 @@ void receive_begin(struct convene_comm *comm, struct receive *receive, int peer,
     begin(comm, receive, peer);
     receive->entry.key = pattern_of(comm, (struct address){peer, tag, lane});
     struct message *message;
-    int error = unlikely(mailbox->lost_message) ? fail_lost_message() : watch(receive);
+    int error = unlikely(mailbox->lost_message) ? fail_lost_message()
+                : comm_is_barred(comm)          ? fail_as_barred(comm)
+                                                : watch(receive);
     if (unlikely(error))
         operation_finish(&receive->operation, error);
     else if ((message = find_message(mailbox, receive->entry.key, true)))
@@ -281,8 +293,11 @@ static void step_probe(struct operation *operation)
     struct mailbox *mailbox = operation->comm->rank->mailbox;
     if (unlikely(mailbox->lost_message))
         operation_finish(operation, fail_lost_message());
-    else if ((probe->message = find_message(mailbox, probe->pattern, false)))
+    else if (!comm_is_barred(operation->comm) &&
+             (probe->message = find_message(mailbox, probe->pattern, false)))
         operation_finish(operation, CONVENE_OK);
+    else if (team_is_troubled(operation->comm->team))
+        operation_heed_faults(operation);
 }
 
 static void cancel_probe(struct operation *operation)
@@ -297,12 +312,26 @@ static const struct operation_kind probing = {.type = OPERATION_PROBE,
                                               .cancel = cancel_probe,
                                               .peer_must = "sending the message"};
 
-struct message *probe_now(struct convene_comm *comm, struct address from)
+static COLD int probe_amid_faults(struct convene_comm *comm, struct address from,
+                                  struct message **message)
+{
+    struct probe probe = {.pattern = pattern_of(comm, from)};
+    operation_begin(&probe.operation, &probing, comm, from.peer);
+    if (!operation_test(&probe.operation) && operation_is_held_up(&probe.operation))
+        operation_give_up_if_stranded(&probe.operation);
+    *message = probe.message;
+    return operation_result(&probe.operation);
+}
+
+int probe_now(struct convene_comm *comm, struct address from, struct message **message)
 {
     rank_progress(comm->rank);
-    if (schedule_delays(comm->rank))
-        return NULL;
-    return find_message(comm->rank->mailbox, pattern_of(comm, from), false);
+    if (team_is_troubled(comm->team))
+        return probe_amid_faults(comm, from, message);
+    *message = schedule_delays(comm->rank)
+                   ? NULL
+                   : find_message(comm->rank->mailbox, pattern_of(comm, from), false);
+    return CONVENE_OK;
 }
 
 int probe_wait(struct convene_comm *comm, struct address from, struct message **message)

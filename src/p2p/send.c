@@ -23,7 +23,8 @@ static void step(struct operation *operation)
     struct transfer *transfer = send->transfer;
     if (!transfer) {
         if (flag_reached(&receiver_of(operation)->mailbox->overflows_taken, send->backlog) ||
-            comm_peers_have_gone(operation->comm, operation->peer))
+            comm_peers_have_gone(operation->comm, operation->peer) ||
+            comm_is_barred(operation->comm))
             operation_finish(operation, CONVENE_OK);
         return;
     }
@@ -31,6 +32,8 @@ static void step(struct operation *operation)
     if (flag_read(&transfer->state) == TRANSFER_DONE) {
         let_go(operation, transfer);
         operation_finish(operation, CONVENE_OK);
+    } else if (team_is_troubled(operation->comm->team)) {
+        operation_heed_faults(operation);
     }
 }
 
@@ -138,6 +141,22 @@ static COLD bool send_by_detour(struct send *send, struct envelope *envelope, en
     return true;
 }
 
+/* Says whether that is the end of it. A buffered send to a dead rank vanishes: at once or, on a
+ * virtual clock, when it arrives. */
+static COLD bool send_amid_faults(struct send *send, enum send_mode mode)
+{
+    const struct convene_comm *comm = send->operation.comm;
+    if (comm_is_barred(comm))
+        operation_finish(&send->operation, fail_as_barred(comm));
+    else if (!member_is_dead(comm->team, send->to.peer))
+        return false;
+    else if (mode != SEND_BUFFERED)
+        operation_finish(&send->operation, fail_for_death(comm, send->to.peer));
+    else if (!comm->rank->job->clock)
+        operation_finish(&send->operation, CONVENE_OK);
+    return send->operation.done;
+}
+
 /* For a rank's message to itself: whether a posted receive can get this one and no other. */
 static bool is_sure_of_a_receive(struct mailbox *mailbox, struct match_key envelope)
 {
@@ -156,6 +175,8 @@ void send_begin(struct convene_comm *comm, struct send *send, enum send_mode mod
         {comm->team->context + (unsigned)send->to.lane, comm->index, send->to.tag},
         bytes,
         view_signature(send->data, bytes)};
+    if (team_is_troubled(comm->team) && send_amid_faults(send, mode))
+        return;
     if (unlikely(comm->rank->instrumented) && send_by_detour(send, &envelope, &mode))
         return;
 

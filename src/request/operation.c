@@ -13,6 +13,13 @@ int operation_result_by_detour(struct operation *operation)
         return error;
     error_restore(operation->error, operation->message);
     operation->message = NULL;
+    /* A rank that has heard of a death may skip collectives, so its later ones must match none. */
+    struct convene_comm *comm = operation->comm;
+    if (operation->error == CONVENE_ERR_RANK_FAILED &&
+        comm->started < flag_read(&comm->team->last_round)) {
+        team_close_after(comm->team, comm->started, operation->error);
+        team_wake(comm->team);
+    }
     job->hooks->explain_failure(operation);
     return operation->error;
 }
@@ -41,12 +48,14 @@ static bool is_stranded(struct operation *operation)
 static COLD int fail_as_stranded(const struct operation *operation)
 {
     const struct convene_comm *comm = operation->comm;
-    if (operation->peer < 0)
-        return fail(CONVENE_ERR_RANK_LEFT,
-                    "waiting for a message from any rank, but no other rank is left to send one");
+    if (comm_is_barred(comm))
+        return fail_as_barred(comm);
+    if (operation->peer >= 0)
+        return fail_for_absence(comm, operation->peer, operation->kind->peer_must);
+    if (team_has_dead(comm->team))
+        return fail_for_death(comm, comm_unacknowledged_peer(comm));
     return fail(CONVENE_ERR_RANK_LEFT,
-                "rank %d has finished, or freed the communicator, without %s",
-                operation->peer - comm->peers.first, operation->kind->peer_must);
+                "waiting for a message from any rank, but no other rank is left to send one");
 }
 
 bool operation_give_up_if_stranded(struct operation *operation)
@@ -57,9 +66,41 @@ bool operation_give_up_if_stranded(struct operation *operation)
     return operation->done;
 }
 
+void operation_heed_faults(struct operation *operation)
+{
+    const struct convene_comm *comm = operation->comm;
+    if (comm_is_barred(comm))
+        operation_abandon(operation, fail_as_barred(comm));
+    else if (operation->peer >= 0 && member_is_dead(comm->team, operation->peer))
+        operation_give_up_if_stranded(operation);
+}
+
+bool operation_is_held_up_by_death(struct operation *operation)
+{
+    return operation->peer < 0 && operation->kind->is_stranded &&
+           comm_unacknowledged_peer(operation->comm) >= 0 && is_stranded(operation);
+}
+
+int fail_as_held_up(const struct operation *operation)
+{
+    fail_for_death(operation->comm, comm_unacknowledged_peer(operation->comm));
+    return fail(CONVENE_ERR_FAILURE_PENDING,
+                "%s, and might have been the sender; the receive stays pending, and can be waited "
+                "for once that is acknowledged",
+                convene_error_message());
+}
+
 static bool is_done(void *subject)
 {
     return operation_test(subject) || operation_give_up_if_stranded(subject);
+}
+
+/* In this order, since a death can come between any two looks. */
+static bool is_done_or_held_up(void *subject)
+{
+    return operation_test(subject) ||
+           (is_stranded(subject) &&
+            (operation_is_held_up(subject) || operation_give_up_if_stranded(subject)));
 }
 
 static int awaited_by(const struct operation *operation)
@@ -67,7 +108,8 @@ static int awaited_by(const struct operation *operation)
     const struct convene_comm *comm = operation->comm;
     if (operation->peer >= 0)
         return comm->team->members[operation->peer].rank->id;
-    return comm_is_inter(comm) ? AWAIT_ANYBODY : AWAIT_NOBODY;
+    return comm_is_inter(comm) || operation->kind->type == OPERATION_VOTE ? AWAIT_ANYBODY
+                                                                          : AWAIT_NOBODY;
 }
 
 static struct operation *itself(void *operation, size_t index)
@@ -76,13 +118,23 @@ static struct operation *itself(void *operation, size_t index)
     return operation;
 }
 
-void operation_wait_pending(struct operation *operation)
+static inline void wait_until(bool (*is_over)(void *), struct operation *operation)
 {
     const struct convene_comm *comm = operation->comm;
     bool is_round = operation->kind->type == OPERATION_COLLECTIVE;
-    rank_wait_for(comm->rank, (struct wait){is_done, operation, awaited_by(operation)},
+    rank_wait_for(comm->rank, (struct wait){is_over, operation, awaited_by(operation)},
                   &(struct operations){itself, operation, 1},
                   is_round ? (comm->team->context << 32) + comm->posted : OWN_EVENT);
+}
+
+void operation_wait_pending(struct operation *operation)
+{
+    wait_until(is_done, operation);
+}
+
+void operation_wait_as_request(struct operation *operation)
+{
+    wait_until(is_done_or_held_up, operation);
 }
 
 struct choice {
@@ -95,7 +147,7 @@ static bool any_is_done(void *subject)
 {
     struct choice *choice = subject;
     struct operation *stranded = NULL;
-    bool has_hope = false;
+    bool has_hope = false, held_up = false;
     for (size_t n = 0, i = choice->first; n < choice->among.count; n++, i++) {
         i = i < choice->among.count ? i : 0;
         struct operation *operation = choice->among.at(choice->among.set, i);
@@ -106,12 +158,17 @@ static bool any_is_done(void *subject)
             return true;
         }
         has_hope = has_hope || !is_stranded(operation);
+        if (!held_up && operation_is_held_up(operation)) {
+            held_up = true;
+            choice->chosen = i;
+            stranded = operation;
+        }
         if (!stranded) {
             stranded = operation;
             choice->chosen = i;
         }
     }
-    return !has_hope && stranded && operation_give_up_if_stranded(stranded);
+    return held_up || (!has_hope && stranded && operation_give_up_if_stranded(stranded));
 }
 
 size_t operation_wait_any(struct rank *rank, size_t count,

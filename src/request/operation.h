@@ -6,8 +6,8 @@
 #define CONVENE_REQUEST_OPERATION_H
 
 #include "request/wait.h"
+#include "team/faults.h"
 #include "team/instrument.h"
-#include "team/team.h"
 
 /* Which struct an operation is part of, so that reports and instruments can read its arguments. */
 enum operation_type {
@@ -15,7 +15,8 @@ enum operation_type {
     OPERATION_SEND,
     OPERATION_RECEIVE,
     OPERATION_PROBE,
-    OPERATION_COLLECTIVE
+    OPERATION_COLLECTIVE,
+    OPERATION_VOTE
 };
 
 struct operation_kind {
@@ -110,6 +111,22 @@ static inline void operation_cancel(struct operation *operation)
  * done. Waiting does this by itself; until then a program may still mean to cancel. */
 bool operation_give_up_if_stranded(struct operation *operation);
 
+/* For a step of a send, receive or probe in a troubled team: fails it if it is barred, or its peer
+ * is dead. Unlike a peer that has finished, that is reported to a program that only tests. */
+COLD void operation_heed_faults(struct operation *operation);
+
+/* Whether it is a receive from any source that has found nothing, while a death is not
+ * acknowledged. A blocking one fails then, but a request is reported and stays pending. */
+COLD bool operation_is_held_up_by_death(struct operation *operation);
+
+static inline bool operation_is_held_up(struct operation *operation)
+{
+    return !operation->done && team_is_troubled(operation->comm->team) &&
+           operation_is_held_up_by_death(operation);
+}
+
+COLD int fail_as_held_up(const struct operation *operation);
+
 /* Has it fail with `error` and this thread's message, which it keeps, unless a peer has taken it
  * up. A collective fails at its next step, as do all later ones of its team. */
 COLD void operation_abandon(struct operation *operation, int error);
@@ -123,8 +140,11 @@ static inline void operation_wait(struct operation *operation)
         operation_wait_pending(operation);
 }
 
-/* Waits until one is done, and returns its index. `at` gives the operation at an index, or NULL for
- * one to skip; at least one is not NULL. */
+/* For a request that is not done: waits until it is done or held up. */
+void operation_wait_as_request(struct operation *operation);
+
+/* Waits until one is done or held up, and returns its index. `at` gives the operation at an index,
+ * or NULL for one to skip; at least one is not NULL. */
 size_t operation_wait_any(struct rank *rank, size_t count,
                           struct operation *(*at)(void *set, size_t index), void *set);
 

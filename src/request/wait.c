@@ -97,12 +97,14 @@ void rank_wait_for(struct rank *rank, struct wait wait, const struct operations 
     const struct backoff fresh = {.patience = job->schedule ? PATIENCE_SLEEP : job->patience,
                                   .event = event};
     struct backoff backoff = fresh;
+    rank->waiting_threads++;
     while (!wait.is_over(wait.subject)) {
         if (rank_progress(rank))
             backoff = fresh;
         else if (!pause_once(rank, &backoff) && sleep_once(rank, wait, operations))
-            return;
+            break;
     }
+    rank->waiting_threads--;
 }
 
 void rank_stand_aside(struct rank *rank)

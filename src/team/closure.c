@@ -7,6 +7,7 @@
  * a rank first sees every slot and then looks at `last_round`: so either the interruption counts
  * that round in, or the rank sees the mark and waits for the decision. */
 #include "team/bridge.h"
+#include "team/faults.h"
 #include "team/ring.h"
 
 /* With the closure lock held, and `was` the last round before the caller took it. */
@@ -29,6 +30,13 @@ void team_close_after(struct team *team, uint64_t round, int error)
     pthread_mutex_unlock(&team->closure_lock);
 }
 
+void team_close_at_once(struct team *team, struct closure closure)
+{
+    uint64_t was = flag_read(&team->last_round);
+    flag_raise(&team->last_round, TEAM_CLOSING);
+    close_after(team, was, ring_posted_by_all(atomic_load(&team->ring), team->size), closure);
+}
+
 void team_interrupt(struct team *team, int error)
 {
     if (team->span) {
@@ -37,9 +45,7 @@ void team_interrupt(struct team *team, int error)
     }
     struct closure closure = {error, -1, strdup(convene_error_message()), false};
     pthread_mutex_lock(&team->closure_lock);
-    uint64_t was = flag_read(&team->last_round);
-    flag_raise(&team->last_round, TEAM_CLOSING);
-    close_after(team, was, ring_posted_by_all(atomic_load(&team->ring), team->size), closure);
+    team_close_at_once(team, closure);
     pthread_mutex_unlock(&team->closure_lock);
     team_wake(team);
 }
@@ -58,6 +64,18 @@ int team_closure_error(struct team *team)
         error_restore(closure.error, closure.message ? strdup(closure.message) : NULL);
     pthread_mutex_unlock(&team->closure_lock);
     return closure.error;
+}
+
+int comm_closure_error(const struct convene_comm *comm)
+{
+    int error = team_closure_error(comm->team);
+    if (comm_is_barred(comm))
+        return fail_as_barred(comm);
+    /* After a death, survivors leave because of it. */
+    if (team_has_dead(comm->team) &&
+        (error == CONVENE_ERR_RANK_LEFT || error == CONVENE_ERR_RANK_FAILED))
+        return fail_for_death(comm, -1);
+    return error;
 }
 
 /* Waking every sleeper at each departure would take time quadratic in the team's size. */
@@ -85,6 +103,9 @@ void comm_depart(struct convene_comm *comm)
     if (comm_peers_have_gone(comm, comm->index))
         return;
     comm->departure = comm->rank->call;
+    bool is_dead = atomic_load(&comm->rank->is_dead);
+    if (is_dead)
+        comm_enter_death(comm);
     /* Partner of both: comm_peers_have_gone(). They release the member's last messages. */
     atomic_store(&team->members[comm->index].gone, true);
     int remaining = team->size - 1 - atomic_fetch_add(&team->gone_count, 1);
@@ -101,7 +122,7 @@ void comm_depart(struct convene_comm *comm)
         team->job->bridge->depart(comm);
     if (remaining == 0)
         team->job->hooks->team_ended(team);
-    else if (closes || remaining == 1) /* the last member may be waiting for any source */
+    else if (closes || is_dead || remaining == 1) /* those two concern receives from any source */
         team_wake(team);
     else
         wake_those_awaiting(team, comm->rank->id);

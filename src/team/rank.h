@@ -42,6 +42,7 @@ struct job {
     struct strict *strict;           /* if it is strict; see check/strict.h */
     struct trace *trace;             /* if it is recorded; see trace/trace.h */
     struct bridge *bridge;           /* if it has other processes; see team/bridge.h */
+    struct executioner *executioner; /* if it kills ranks; see job/kill.h */
     struct rank *ranks;
     struct bell *bells;
     struct mailbox *mailboxes;
@@ -50,12 +51,18 @@ struct job {
     const struct job_hooks *hooks;
     /* Under MPI: ends the job from inside a call, with `error` and this thread's message. */
     void (*end)(struct rank *rank, int error);
+    /* Kills a rank that is entered, and stops its thread if that is one that can be stopped. */
+    void (*die)(struct rank *rank);
 
     _Alignas(CACHE_LINE) _Atomic uint64_t teams_created;
     _Atomic int references;
     flag ranks_left;
-    _Atomic int finding;   /* the first mistake that no call could report; see job_finding() */
-    char *finding_message; /* published by `ranks_left` */
+    _Atomic int finding;        /* the first mistake that no call could report; see job_finding() */
+    char *finding_message;      /* published by `ranks_left` */
+    pthread_mutex_t fault_lock; /* held while deaths are entered or listed; see team/faults.h */
+    struct list entrusted;      /* teams; also under that lock */
+    _Atomic bool has_seen_faults;  /* a death or a revocation */
+    _Atomic bool is_death_noticed; /* some survivor has been told of one */
 
     _Alignas(CACHE_LINE) _Atomic uint64_t stalls; /* see request/stall.h */
     pthread_mutex_t freezer; /* held while `stalls` is frozen; guards the two below */
@@ -86,6 +93,7 @@ struct rank {
     struct mailbox *mailbox;
     bool is_remote; /* it stands in for a rank of another process */
     _Atomic bool left;
+    _Atomic bool is_dead, is_buried; /* see job/kill.h */
     _Atomic int live_threads; /* that it has started, directly or not; kept by launch/threads.c */
     _Atomic int awaited; /* while it sleeps: whose departure it must hear of; see struct wait */
 
@@ -99,6 +107,7 @@ struct rank {
         uint16_t takes_detour; /* both at once, so that a call tests one word */
     };
     unsigned vain_polls;
+    int waiting_threads; /* in rank_wait_for() */
     bool is_stalled;
     struct list sleeps;
     struct list tasks;

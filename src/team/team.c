@@ -45,6 +45,9 @@ struct team *team_create(struct job *job, int size, const int *ids, int first_gr
     atomic_init(&team->last_round, TEAM_OPEN);
     atomic_init(&team->references, size);
     pthread_mutex_init(&team->closure_lock, NULL);
+    pthread_mutex_init(&team->ballot_lock, NULL);
+    list_init(&team->ballots);
+    list_init(&team->link);
 
     struct range first = {0, first_group}, second = {first_group, size - first_group};
     for (int i = 0; i < size; i++) {
@@ -62,6 +65,9 @@ void team_discard(struct team *team)
 {
     ring_free(atomic_load(&team->ring), team->size);
     pthread_mutex_destroy(&team->closure_lock);
+    pthread_mutex_destroy(&team->ballot_lock);
+    list_for_each (ballot, &team->ballots)
+        free(ballot);
     free(team->closure.message);
     free(team->span);
     free(atomic_load(&team->by_rank_id));

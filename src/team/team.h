@@ -15,6 +15,11 @@ struct range {
     int first, count;
 };
 
+static inline bool range_has(struct range range, int member)
+{
+    return member >= range.first && member < range.first + range.count;
+}
+
 /* Stands in for a borrowed buffer that lies in another process. */
 struct copy {
     struct copy *older;
@@ -36,6 +41,8 @@ struct convene_comm {
     int references;      /* the handle, and each operation that is pending on it */
     int lane;            /* of the native API's messages: 0, except within an algorithm */
     unsigned broadcasts; /* corrected ones begun */
+    int acknowledged;    /* deaths; see team/faults.h */
+    uint64_t votes;      /* cast; see coll/ballot.h */
     bool freed;          /* the handle is gone */
     struct list link;    /* in rank->comms */
     struct list pending; /* nonblocking collectives, oldest first */
@@ -49,6 +56,7 @@ struct convene_comm {
 struct member {
     struct rank *rank;
     _Atomic bool gone; /* it starts nothing more in this team */
+    _Atomic int death; /* 0, or its place in the order of the team's deaths */
 };
 
 /* Why a team's later rounds fail. */
@@ -65,8 +73,9 @@ struct closure {
 struct team {
     struct job *job;
     int size;
-    bool counted;      /* arrivals go through a counter; otherwise every rank reads every slot */
-    uint64_t context;  /* unique in the job, and a multiple of TEAM_LANES */
+    bool counted; /* arrivals go through a counter; otherwise every rank reads every slot */
+    _Atomic bool is_troubled, is_revoked; /* see team/faults.h */
+    uint64_t context;                     /* unique in the job, and a multiple of TEAM_LANES */
     struct span *span; /* from malloc, if some members are remote; see team/bridge.h */
     struct member *members;
     struct convene_comm *comms;
@@ -74,11 +83,16 @@ struct team {
     int sleeper_count;
     struct ring *_Atomic ring; /* made by the first collective, so that an idle team is small */
     flag last_round;           /* TEAM_OPEN, TEAM_CLOSING, or the last round that can complete */
-    _Atomic int gone_count;
+    _Atomic int gone_count, dead_count;
 
     _Alignas(CACHE_LINE) _Atomic int references;
     pthread_mutex_t closure_lock;
     struct closure closure;
+    int revoker;                      /* published by `is_revoked` */
+    struct list link;                 /* in job->entrusted */
+    _Atomic int invitations_accepted; /* see mpi/communicator/leader.c */
+    pthread_mutex_t ballot_lock;
+    struct list ballots;     /* undecided; each is from malloc and begins with its link */
     int *_Atomic by_rank_id; /* members sorted for team_index_of(), made on first use */
 };
 
@@ -137,10 +151,17 @@ static inline void team_wake(const struct team *team)
  * thread's message. Any thread may call it at any time. Rounds that all have posted complete. */
 void team_interrupt(struct team *team, int error);
 
-/* The same for the rounds after `round`, where whoever calls knows which can still complete. */
+/* The middle of team_interrupt(), with the closure lock held. */
+void team_close_at_once(struct team *team, struct closure closure);
+
+/* Like team_interrupt(), for the rounds after `round`, where whoever calls knows which can still
+ * complete. */
 void team_close_after(struct team *team, uint64_t round, int error);
 
 /* Sets this thread's message to why the team is closed, and returns the error. */
 COLD int team_closure_error(struct team *team);
+
+/* The same for one of its members, to whom a revocation or a death matters most. */
+COLD int comm_closure_error(const struct convene_comm *comm);
 
 #endif

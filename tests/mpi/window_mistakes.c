@@ -102,7 +102,7 @@ MPI_CASE(nobody_waits_for_a_rank_that_has_finished, 2)
     if (rank == 0)
         return;
     EXPECT_ERROR(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, win), OTHER,
-                 "rank 0 has finished without unlocking rank 1");
+                 "rank 0 has finished, or freed the communicator, without unlocking rank 1");
     MPI_Win_post(group_of(0), 0, win);
     EXPECT_ERROR(MPI_Win_wait(win), OTHER, "without calling MPI_Win_complete");
     MPI_Win_start(group_of(0), 0, win);

@@ -24,6 +24,9 @@ struct convene_options;
 int convene_mpi_run_with(int ranks, const struct convene_options *options, int (*body)(void *arg),
                          void *arg);
 
+/* The calling rank dies, here or under convene-run. That does not by itself fail the job. */
+void convene_mpi_die(void) __attribute__((noreturn));
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -4,6 +4,7 @@
  * the job runs every rank's, as if a launcher had passed it on to each process. */
 #include <errno.h>
 
+#include "launch/deaths.h"
 #include "launch/process.h"
 
 /* What stood before any rank had a say: the default, or the report of a crash. */
@@ -30,6 +31,9 @@ static void act_by_default(int number)
     raise(number);
 }
 
+/* A handler may have interrupted an MPI call, and a rank cannot die in the middle of one. */
+static _Thread_local volatile sig_atomic_t handlers_running;
+
 static void act(struct sigaction *action, int number, siginfo_t *info, void *context)
 {
     struct sigaction taken = *action;
@@ -37,10 +41,12 @@ static void act(struct sigaction *action, int number, siginfo_t *info, void *con
         return;
     if ((unsigned)taken.sa_flags & SA_RESETHAND)
         action->sa_handler = SIG_DFL;
+    handlers_running++;
     if (taken.sa_flags & SA_SIGINFO)
         taken.sa_sigaction(number, info, context);
     else
         taken.sa_handler(number);
+    handlers_running--;
 }
 
 /* Says whether any rank wants the signal. */
@@ -127,8 +133,17 @@ static pid_t own_getpid(void)
     return process_is_child(process_self()) ? getpid() : process_self()->id;
 }
 
+static int own_raise(int number)
+{
+    if (number == SIGKILL && !handlers_running)
+        deaths_take_signal(__builtin_return_address(0));
+    return raise(number);
+}
+
 static int own_kill(pid_t id, int number)
 {
+    if (number == SIGKILL && !handlers_running && id == own_getpid())
+        deaths_take_signal(__builtin_return_address(0));
     return tgkill(getpid(), id, number) == 0 ? 0 : kill(id, number);
 }
 
@@ -138,5 +153,6 @@ const struct replacement handler_replacements[] = {
     REPLACE(__sysv_signal, own_sysv_signal),
     REPLACE(getpid, own_getpid),
     REPLACE(kill, own_kill),
+    REPLACE(raise, own_raise),
     {0},
 };

@@ -89,6 +89,14 @@ int plan_make_request(struct mpi_rank *self, struct plan *plan, struct form form
     return request->is_persistent ? MPI_SUCCESS : start(self, request);
 }
 
+void plans_revoke(struct mpi_rank *self, const struct mpi_comm *comm)
+{
+    struct mpi_request *request;
+    for (uint32_t cursor = 0; (request = handle_next(&self->handles, &mpi_request_kind, &cursor));)
+        if (request->comm == comm && request->is_persistent && request->kind->is_collective)
+            comm_revoke(((struct planned *)request)->core);
+}
+
 static inline int barrier(struct mpi_rank *self, MPI_Comm comm, const struct form *form)
 {
     struct plan plan;

@@ -122,6 +122,9 @@ static ALWAYS_INLINE int check_apart(struct view send, int send_blocks, struct v
 /* The nonblocking and persistent forms. It takes over `layouts`, even if it fails. */
 int plan_make_request(struct mpi_rank *self, struct plan *plan, struct form form);
 
+/* Revokes the teams of the persistent collectives that were made on `comm`. */
+void plans_revoke(struct mpi_rank *self, const struct mpi_comm *comm);
+
 static ALWAYS_INLINE int plan_carry_out(struct mpi_rank *self, struct plan *plan,
                                         const struct form *form)
 {

@@ -18,6 +18,7 @@ static const int *predefined_attribute(struct mpi_rank *self, int keyval)
     case MPI_HOST:
         return &nobody;
     case MPI_WTIME_IS_GLOBAL:
+    case MPIX_FT:
         return &yes;
     case MPI_APPNUM:
         return &first_program;

@@ -71,6 +71,15 @@ int mpi_group_publish(struct mpi_rank *self, const struct team *team, struct ran
     return publish(self, group, handle);
 }
 
+int mpi_group_publish_list(struct mpi_rank *self, const struct team *team, const int *members,
+                           int count, MPI_Group *handle)
+{
+    struct mpi_group *group = allocate(count);
+    for (int i = 0; group && i < count; i++)
+        append(self, group, team->members[members[i]].rank->id);
+    return publish(self, group, handle);
+}
+
 /* For each of the job's ranks, its rank in the group or MPI_UNDEFINED. NULL without memory. */
 static int *places_in(const struct mpi_rank *self, const struct mpi_group *group)
 {

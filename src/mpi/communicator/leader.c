@@ -1,5 +1,8 @@
 /* New communicators whose ranks share no old one, or only part of one. A leader makes the team and
- * sends the others its address, on a lane that the program's messages do not use. */
+ * sends the others its address, on a lane that the program's messages do not use.
+ *
+ * It first makes sure that all are in the call, where none can die. Otherwise the team might have a
+ * member that neither adopts it nor departs from it. */
 #include "coll/collective.h"
 #include "mpi/binding.h"
 #include "mpi/comm.h"
@@ -25,13 +28,46 @@ static int hear(struct mpi_comm *comm, struct address from, struct invitation *i
         receive_run(comm->core, view_of_bytes(invitation, sizeof *invitation), from, NULL));
 }
 
+/* A revocation may keep its invitations from arriving, so the job holds it until all have. */
+static int found_team(struct job *job, int size, const int *ids, int first_group,
+                      struct team **team)
+{
+    if (!(*team = team_create(job, size, ids, first_group)))
+        return fail_no_memory();
+    team_entrust_to_job(*team);
+    return MPI_SUCCESS;
+}
+
 static int accept_invitation(struct mpi_rank *self, const struct mpi_comm *parent,
                              struct invitation invitation, int rank, MPI_Comm *newcomm)
 {
     if (invitation.error)
         return fail(invitation.error, "a leader could not make the communicator");
+    if (atomic_fetch_add(&invitation.team->invitations_accepted, 1) == invitation.team->size - 1)
+        team_reclaim_from_job(invitation.team);
     return mpi_comm_publish(self, parent, team_adopt(invitation.team, invitation.first + rank),
                             newcomm, NULL);
+}
+
+static int lead_group(struct mpi_comm *parent, const struct mpi_group *members, int tag,
+                      struct invitation *invitation)
+{
+    struct team *old = parent->core->team;
+    struct address member = {.tag = tag, .lane = LANE_CREATE_GROUP};
+    for (int i = 1; i < members->size; i++) {
+        member.peer = team_index_of(old, members->ids[i]);
+        int error = hear(parent, member, &(struct invitation){0});
+        invitation->error = error ? error : invitation->error;
+    }
+    if (!invitation->error)
+        invitation->error = found_team(old->job, members->size, members->ids, 0, &invitation->team);
+    int error = invitation->error;
+    for (int i = 1; i < members->size; i++) {
+        member.peer = team_index_of(old, members->ids[i]);
+        int failure = tell(parent, member, *invitation);
+        error = error ? error : failure;
+    }
+    return error;
 }
 
 static int create_group(struct mpi_rank *self, struct mpi_comm *parent,
@@ -41,19 +77,14 @@ static int create_group(struct mpi_rank *self, struct mpi_comm *parent,
     if (members->rank == MPI_UNDEFINED)
         return MPI_SUCCESS;
 
-    struct team *old = parent->core->team;
     struct invitation invitation = {0};
+    struct address leader = {team_index_of(parent->core->team, members->ids[0]), tag,
+                             LANE_CREATE_GROUP};
     if (members->rank == 0) {
-        invitation.team = team_create(old->job, members->size, members->ids, 0);
-        invitation.error = invitation.team ? MPI_SUCCESS : MPI_ERR_NO_MEM;
-        for (int i = 1; i < members->size; i++)
-            TRY(tell(parent,
-                     (struct address){team_index_of(old, members->ids[i]), tag, LANE_CREATE_GROUP},
-                     invitation));
+        TRY(lead_group(parent, members, tag, &invitation));
     } else {
-        TRY(hear(parent,
-                 (struct address){team_index_of(old, members->ids[0]), tag, LANE_CREATE_GROUP},
-                 &invitation));
+        TRY(tell(parent, leader, invitation));
+        TRY(hear(parent, leader, &invitation));
     }
     return accept_invitation(self, parent, invitation, members->rank, newcomm);
 }
@@ -80,14 +111,14 @@ static int join_teams(struct team *first, const struct team *second, struct team
     int *ids = malloc((size_t)size * sizeof *ids);
     for (int i = 0; ids && i < size; i++)
         ids[i] = (i < first->size ? first->members[i] : second->members[i - first->size]).rank->id;
-    *joined = ids ? team_create(first->job, size, ids, first->size) : NULL;
+    int error = ids ? found_team(first->job, size, ids, first->size, joined) : fail_no_memory();
     free(ids);
-    return *joined ? MPI_SUCCESS : fail_no_memory();
+    return error;
 }
 
 /* The leader with the higher id shows its team to the other, and waits while that one joins them.
- */
-static int meet_other_leader(struct mpi_rank *self, struct team *own, MPI_Comm peer_comm,
+ * One whose group has had an `error` comes all the same, to pass it on. */
+static int meet_other_leader(struct mpi_rank *self, struct team *own, int error, MPI_Comm peer_comm,
                              int remote_leader, int tag, struct invitation *invitation)
 {
     struct mpi_comm *bridge;
@@ -99,15 +130,20 @@ static int meet_other_leader(struct mpi_rank *self, struct team *own, MPI_Comm p
         return fail(MPI_ERR_RANK, "remote_leader (%d) is in the local group", remote_leader);
 
     if (other_id < self->core->id) {
-        TRY(tell(bridge, other, (struct invitation){.team = own}));
-        TRY(hear(bridge, other, invitation));
+        TRY(tell(bridge, other, (struct invitation){.team = own, .error = error}));
+        int failure = hear(bridge, other, invitation);
+        if (failure) /* the other may yet read it */
+            team_entrust_to_job(own);
+        TRY(error ? error : failure);
         return invitation->error
                    ? fail(invitation->error, "the remote leader could not join the two groups")
                    : MPI_SUCCESS;
     }
     struct invitation shown;
     TRY(hear(bridge, other, &shown));
-    int error = join_teams(own, shown.team, &invitation->team);
+    if (!error)
+        error = shown.error ? fail(shown.error, "the remote group could not meet")
+                            : join_teams(own, shown.team, &invitation->team);
     TRY(tell(bridge, other, (struct invitation){invitation->team, own->size, error}));
     return error;
 }
@@ -139,10 +175,14 @@ MPI_FUNCTION(Intercomm_create, (MPI_Comm, local_comm), (int, local_leader), (MPI
     TRY(give(newcomm, MPI_COMM_NULL));
 
     struct invitation invitation = {0};
+    struct collective barrier;
+    barrier.call = (struct collective_call){.kind = COLL_BARRIER};
+    int absence = from_core(collective_run(local->core, &barrier));
     if (local->rank == local_leader)
-        invitation.error =
-            meet_other_leader(self, local->core->team, peer_comm, remote_leader, tag, &invitation);
+        invitation.error = meet_other_leader(self, local->core->team, absence, peer_comm,
+                                             remote_leader, tag, &invitation);
     mpi_blame(&local->object);
+    TRY(absence);
     return spread_invitation(self, local, local_leader, invitation, newcomm);
 }
 
@@ -216,8 +256,8 @@ static int meet_leader_of(struct mpi_rank *self, struct team *own, struct side o
     int remote_leader = other.leader;
     TRY(mpi_group_find(self, other.group, &remote));
     TRY(below(MPI_ERR_RANK, remote_leader, remote->size));
-    return meet_other_leader(self, own, MPI_COMM_WORLD, remote->ids[remote_leader], tag,
-                             invitation);
+    return meet_other_leader(self, own, MPI_SUCCESS, MPI_COMM_WORLD, remote->ids[remote_leader],
+                             tag, invitation);
 }
 
 static int join_groups(struct mpi_rank *self, struct mpi_comm *parent, struct side own,

@@ -67,13 +67,15 @@ static int finish_duplication(struct mpi_rank *self, struct mpi_request *request
                               MPI_Status *status)
 {
     struct duplication *duplication = (struct duplication *)request;
-    TRY(mpi_request_plain_outcome(self, request, status));
-    if (duplication->copy) {
+    int error = mpi_request_plain_outcome(self, request, status);
+    if (duplication->copy && error) {
+        mpi_comm_withdraw(self, duplication->copy);
+    } else if (duplication->copy) {
         mpi_comm_attach(duplication->copy, duplication->split.call.part);
         handle_set_kind(&self->handles, duplication->copy->object.handle, &mpi_comm_kind);
-        duplication->copy = NULL;
     }
-    return MPI_SUCCESS;
+    duplication->copy = NULL;
+    return error;
 }
 
 static int start_duplication(struct mpi_rank *self, MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm,

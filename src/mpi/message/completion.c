@@ -49,6 +49,20 @@ static ALWAYS_INLINE int conclude(struct mpi_rank *self, struct mpi_request *req
     return error;
 }
 
+/* The request stays as it is. */
+static COLD int report_held_up(const struct mpi_request *request, int *done)
+{
+    *done = false;
+    mpi_blame(&request->comm->object);
+    return from_core(fail_as_held_up(request->operation));
+}
+
+/* Whether a wait for it would end. */
+static bool is_reportable(struct operation *operation)
+{
+    return operation_test(operation) || operation_is_held_up(operation);
+}
+
 /* One request. `*done` is set even if it failed. */
 static ALWAYS_INLINE int complete_one(struct mpi_rank *self, MPI_Request *request,
                                       enum manner manner, int *done, MPI_Status *status)
@@ -63,14 +77,16 @@ static ALWAYS_INLINE int complete_one(struct mpi_rank *self, MPI_Request *reques
         return MPI_SUCCESS;
     }
     if (!found->operation->done && manner == WAIT) {
-        operation_wait(found->operation);
+        operation_wait_as_request(found->operation);
     } else if (!found->operation->done) {
         rank_progress(self->core);
-        if (!(*done = operation_test(found->operation))) {
+        if (!(*done = is_reportable(found->operation))) {
             rank_polled_in_vain(self->core);
             return MPI_SUCCESS;
         }
     }
+    if (unlikely(!found->operation->done))
+        return report_held_up(found, done);
     return conclude(self, found, request, manner, status);
 }
 
@@ -146,7 +162,7 @@ static int find_done(struct request_set *set)
     rank_progress(core);
     for (int i = 0; i < set->count; i++) {
         struct operation *operation = operation_at(set, (size_t)i);
-        if (operation && operation_test(operation) && !is_delayed(core, operation))
+        if (operation && is_reportable(operation) && !is_delayed(core, operation))
             return i;
     }
     rank_polled_in_vain(core);
@@ -216,13 +232,14 @@ static bool all_are_done(struct request_set *set)
 {
     struct rank *core = set->self->core;
     struct operation *last = NULL;
+    bool are_done = true;
     rank_progress(core);
-    for (int i = 0; i < set->count && (!last || last->done); i++) {
+    for (int i = 0; i < set->count && are_done; i++) {
         struct operation *operation = operation_at(set, (size_t)i);
         if (operation)
-            operation_test(last = operation);
+            are_done = is_reportable(last = operation);
     }
-    if (!last || (last->done && !is_delayed(core, last)))
+    if (!last || (are_done && !is_delayed(core, last)))
         return true;
     rank_polled_in_vain(core);
     return false;
@@ -254,7 +271,7 @@ static int complete_some(struct request_set set, int *outcount, int *indices, MP
     struct report report = {.statuses = statuses};
     for (int i = find_done(&set); i != MPI_UNDEFINED && i < set.count; i++) {
         struct operation *operation = operation_at(&set, (size_t)i);
-        if (operation && operation_test(operation)) {
+        if (operation && is_reportable(operation)) {
             indices[report.count] = i;
             report_on(&set, i, &report);
         }

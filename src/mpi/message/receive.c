@@ -175,11 +175,13 @@ static int probe(struct mpi_rank *self, int source, int tag, MPI_Comm comm, int 
     }
     do {
         struct message *message;
-        if (!answer) {
-            TRY(from_core(probe_wait(found->core, from, &message)));
-        } else if (!(message = probe_now(found->core, from))) {
+        int error = (answer ? probe_now : probe_wait)(found->core, from, &message);
+        if (answer)
+            *answer = message != NULL;
+        TRY(from_core(error));
+        if (!message) {
             rank_polled_in_vain(self->core);
-            return give(answer, false);
+            return MPI_SUCCESS;
         }
         status_of_arrival(status, found, message_arrival(message));
         if (unlikely(self->core->job->strict))

@@ -79,8 +79,7 @@ int window_await_post(struct window *window, int target)
     int id = window_rank(window, target)->id;
     rank_wait(window->comm->rank, (struct wait){has_posted_or_gone, &post, id});
     if (!has_posted(&post))
-        return from_core(fail(CONVENE_ERR_RANK_LEFT,
-                              "rank %d has finished without calling MPI_Win_post", target));
+        return from_core(fail_for_absence(window->comm, target, "calling MPI_Win_post"));
     window->access[target] = ACCESS_POSTED;
     if (window_is_strict(window))
         order_hear(window->comm->rank);
@@ -175,9 +174,8 @@ static int close_exposure(struct window *window)
     int misuse = window_is_strict(window) ? rules_wait(window) : MPI_SUCCESS;
     if (all_have_completed(window))
         return misuse;
-    return from_core(fail(CONVENE_ERR_RANK_LEFT,
-                          "rank %d has finished without calling MPI_Win_complete",
-                          lost_origin(window)));
+    return from_core(
+        fail_for_absence(window->comm, lost_origin(window), "calling MPI_Win_complete"));
 }
 
 static int exposed_window_find(struct mpi_rank *self, MPI_Win win, struct window **window)

@@ -2,6 +2,7 @@
 #include <search.h>
 #include <strings.h>
 
+#include "coll/ballot.h"
 #include "coll/collective.h"
 #include "mpi/binding.h"
 #include "mpi/comm.h"
@@ -215,28 +216,59 @@ static int create(struct mpi_rank *self, struct target own, MPI_Info info, MPI_C
 MPI_COUNTED_FUNCTION(Win_create, (void *, base), (MPI_Aint, size), (DISPLACEMENT, disp_unit),
                      (MPI_Info, info), (MPI_Comm, comm), (MPI_Win *, win))
 {
-    struct target own = {base, size, disp_unit, MPI_WIN_FLAVOR_CREATE, NULL};
+    struct target own = {base, size, disp_unit, .flavor = MPI_WIN_FLAVOR_CREATE};
     return create(self, own, info, comm, NULL, win);
 }
 
 MPI_COUNTED_FUNCTION(Win_allocate, (MPI_Aint, size), (DISPLACEMENT, disp_unit), (MPI_Info, info),
                      (MPI_Comm, comm), (void *, baseptr), (MPI_Win *, win))
 {
-    struct target own = {NULL, size, disp_unit, MPI_WIN_FLAVOR_ALLOCATE, NULL};
+    struct target own = {NULL, size, disp_unit, .flavor = MPI_WIN_FLAVOR_ALLOCATE};
     return create(self, own, info, comm, baseptr, win);
 }
 
 MPI_COUNTED_FUNCTION(Win_allocate_shared, (MPI_Aint, size), (DISPLACEMENT, disp_unit),
                      (MPI_Info, info), (MPI_Comm, comm), (void *, baseptr), (MPI_Win *, win))
 {
-    struct target own = {NULL, size, disp_unit, MPI_WIN_FLAVOR_SHARED, NULL};
+    struct target own = {NULL, size, disp_unit, .flavor = MPI_WIN_FLAVOR_SHARED};
     return create(self, own, info, comm, baseptr, win);
 }
 
 MPI_FUNCTION(Win_create_dynamic, (MPI_Info, info), (MPI_Comm, comm), (MPI_Win *, win))
 {
-    struct target own = {MPI_BOTTOM, 0, 1, MPI_WIN_FLAVOR_DYNAMIC, NULL};
+    struct target own = {MPI_BOTTOM, 0, 1, .flavor = MPI_WIN_FLAVOR_DYNAMIC};
     return create(self, own, info, comm, NULL, win);
+}
+
+static void withdraw_memory(const struct window *window)
+{
+    atomic_store(&window_target(window, window->rank)->is_withdrawn, true);
+}
+
+void mpi_windows_withdraw(struct mpi_rank *self)
+{
+    const struct window *window;
+    for (uint32_t cursor = 0; (window = handle_next(&self->handles, &window_kind, &cursor));)
+        if (window->directory)
+            withdraw_memory(window);
+}
+
+int fail_as_withdrawn(const struct window *window, int target)
+{
+    bool is_dead = member_is_dead(window->comm->team, target);
+    return from_core(fail_for_death(window->comm, is_dead ? target : -1));
+}
+
+/* A death fails the barrier, but the survivors must still be able to free the window. */
+static int await_last_accesses(struct window *window)
+{
+    int error = window_barrier(window);
+    if (error != MPIX_ERR_PROC_FAILED)
+        return error;
+    withdraw_memory(window);
+    struct vote vote;
+    error = vote_run(window->comm, &vote, BALLOT_MEET, 0);
+    return error == CONVENE_ERR_RANK_FAILED ? MPI_SUCCESS : from_core(error);
 }
 
 MPI_FUNCTION(Win_free, (MPI_Win *, win))
@@ -248,7 +280,7 @@ MPI_FUNCTION(Win_free, (MPI_Win *, win))
     if (window_is_strict(window))
         TRY(rules_free(window));
     /* The barrier comes first, since a deleter may free the memory that others are accessing. */
-    TRY(window_barrier(window));
+    TRY(await_last_accesses(window));
     TRY(mpi_attributes_delete(self, &window->object));
     withdraw(self, window);
     *win = MPI_WIN_NULL;

@@ -2,6 +2,7 @@
 #include "check/order.h"
 #include "mpi/binding.h"
 #include "mpi/window/epoch.h"
+#include "team/faults.h"
 
 struct awaited_lock {
     struct lock_claim claim;
@@ -38,8 +39,8 @@ static int take_lock(struct window *window, int target, bool exclusive)
     rank_wait(window->comm->rank, (struct wait){is_granted_or_lost, &wanted, AWAIT_ANYBODY});
     if (flag_read(&wanted.claim.granted) || !window_lock_withdraw(lock, &wanted.claim))
         return MPI_SUCCESS;
-    return from_core(fail(CONVENE_ERR_RANK_LEFT, "rank %d has finished without unlocking rank %d",
-                          lost_holder(&wanted), target));
+    int error = fail_for_absence(window->comm, lost_holder(&wanted), "unlocking rank");
+    return from_core(fail(error, "%s %d", convene_error_message(), target));
 }
 
 /* The epoch counts as open while this waits, so that the rank's other threads cannot open it too.

@@ -57,6 +57,8 @@ static ALWAYS_INLINE int remote_reach(struct remote *remote, size_t bytes)
     if (unlikely(!window->is_fenced && window->access[remote->rank] < ACCESS_POSTED))
         TRY(remote_check_epoch(remote));
     const struct target *target = window_target(window, remote->rank);
+    if (target_is_withdrawn(target))
+        return known_failure(fail_as_withdrawn(window, remote->rank));
     ptrdiff_t offset;
     if (unlikely(!remote->data.layout->dense || bytes > (size_t)target->size ||
                  __builtin_mul_overflow(remote->displacement, target->unit, &offset) ||

@@ -25,11 +25,12 @@ struct epoch {
     int *ranks;
 };
 
-/* What every rank may know of one. It never changes. */
+/* What every rank may know of one. Only `is_withdrawn` ever changes. */
 struct target {
     char *base;
     MPI_Aint size, unit;
     int flavor;
+    _Atomic bool is_withdrawn; /* its rank has died, or is freeing the window after a death */
     struct window *window;
 };
 
@@ -142,6 +143,17 @@ static inline bool window_has_lost_any(const struct window *window)
 {
     return atomic_load(&window->comm->team->gone_count) > 0;
 }
+
+/* Relaxed: an access that misses it still finds the memory there. See rank_linger(). */
+static inline bool target_is_withdrawn(const struct target *target)
+{
+    return unlikely(atomic_load_explicit(&target->is_withdrawn, memory_order_relaxed));
+}
+
+COLD int fail_as_withdrawn(const struct window *window, int target);
+
+/* For a rank that has died. */
+void mpi_windows_withdraw(struct mpi_rank *self);
 
 int window_barrier(struct window *window);
 

@@ -58,14 +58,24 @@ static void set_job_option(struct given given)
     set(given);
 }
 
-/* Choices add up, so that the flag can be repeated. */
-static void add_algorithm(struct given given)
+/* Lists add up, so that their flags can be repeated. */
+static convene_options with_more(struct given given)
 {
     convene_options options;
     if (convene_options_init(&options) ||
-        convene_options_set(&options, "algorithm", given.values[0]))
+        convene_options_set(&options, given.row->names, given.values[0]))
         errx(EXIT_USAGE, "%s", convene_error_message());
-    set_variable(given.row->variable, options.algorithm);
+    return options;
+}
+
+static void add_algorithm(struct given given)
+{
+    set_variable(given.row->variable, with_more(given).algorithm);
+}
+
+static void add_kill(struct given given)
+{
+    set_variable(given.row->variable, with_more(given).kill);
 }
 
 static void add(struct given given)
@@ -101,6 +111,15 @@ static void set_binding(struct given given)
     if (!is_among(kind, length, single) && !is_among(kind, length, wider))
         errx(EXIT_USAGE, "%s takes one of \"%s %s\", not \"%s\"", given.word, single, wider, kind);
     set_variable(given.row->variable, is_among(kind, length, single) ? "core" : "none");
+}
+
+static void set_fault_tolerance(struct given given)
+{
+    static const char on[] = "ulfm mpi yes true", off[] = "no false";
+    const char *kind = given.values[0];
+    if (!is_among(kind, strlen(kind), on) && !is_among(kind, strlen(kind), off))
+        errx(EXIT_USAGE, "%s takes ulfm or no, not \"%s\"", given.word, kind);
+    set_variable(given.row->variable, is_among(kind, strlen(kind), on) ? "1" : "0");
 }
 
 /* A variable that is only named is passed on already. */
@@ -171,6 +190,11 @@ static const struct option_row rows[] = {
      "run one rank at a time, in the order that S gives"},
     {"explore", "K", set_job_option, "CONVENE_EXPLORE",
      "try K seeds, and stop at the first that fails"},
+    {"kill", "RANK@CALL", add_kill, "CONVENE_KILL", "kill RANK at its CALL-th communication call"},
+    {"kill-each", NULL, set_job_option, "CONVENE_KILL_EACH",
+     "try a death at every call of every rank, for each seed"},
+    {"with-ft", "ulfm|no", set_fault_tolerance, VARIABLE_WITH_FT,
+     "take an exit before MPI_Finalize for a death"},
     {"algorithm", "CALL=NAME", add_algorithm, "CONVENE_ALGORITHM",
      "run a collective by an algorithm, as in allreduce=ring"},
     {"logp", "L,o,g[,G]", set_job_option, "CONVENE_LOGP",
