@@ -11,12 +11,15 @@
 
 #include "measure.h"
 
+typedef double unaligned_double __attribute__((aligned(1)));
+
 enum { BACK_TO_BACK_BYTES = 4096, MAX_SIZES = 64 };
 
 static const char usage[] =
-    "Arguments: [--read] OPERATION,...|all BYTES,... [SECONDS_PER_CELL]\n"
+    "Arguments: [--read] [--unaligned] OPERATION,...|all BYTES,... [SECONDS_PER_CELL]\n"
     "Prints the operation, the ranks, the bytes in a block and the microseconds per call.\n"
-    "  --read  also read each result, as part of the time\n"
+    "  --read       also read each result, as part of the time\n"
+    "  --unaligned  put the buffers at odd addresses\n"
 #define OPERATION_WORD(enumerator, name, sent, received) " " name
     "Operations:" FOR_EACH_OPERATION(OPERATION_WORD) "\n";
 
@@ -35,7 +38,7 @@ struct options {
     long sizes[MAX_SIZES];
     int size_count;
     double seconds;
-    bool read;
+    bool read, unaligned;
 };
 
 /* One operation at one size. */
@@ -106,7 +109,7 @@ static void check_result(const struct cell *cell)
 {
     int length = length_of(cell, shapes[cell->call.operation].received);
     for (int i = 0; i < length; i++)
-        if (cell->call.recv[i] != expected(cell, i))
+        if (((const unaligned_double *)cell->call.recv)[i] != expected(cell, i))
             give_up("a result is wrong");
 }
 
@@ -114,7 +117,8 @@ static void begin_round(struct cell *cell)
 {
     cell->call.root = ++cell->round % cell->world->ranks;
     int length = length_of(cell, shapes[cell->call.operation].sent);
-    double first = sent_by(cell, cell->world->rank, 0), *send = cell->call.send;
+    double first = sent_by(cell, cell->world->rank, 0);
+    unaligned_double *send = cell->call.send;
 #pragma omp simd
     for (int i = 0; i < length; i++)
         send[i] = first + i;
@@ -126,7 +130,7 @@ static void read_result(struct cell *cell)
     int length = length_of(cell, shapes[cell->call.operation].received);
     double sum = 0;
     for (int i = 0; i < length; i += 8)
-        sum += cell->call.recv[i];
+        sum += ((const unaligned_double *)cell->call.recv)[i];
     cell->read_sum = sum;
 }
 
@@ -208,8 +212,9 @@ static void run_cell(const struct world *world, const struct options *options,
         give_up("the blocks together hold more than INT_MAX doubles");
     struct cell cell = {
         world, {.operation = operation, .count = (int)count}, .read = options->read};
-    cell.call.send = allocate_doubles(capacity);
-    cell.call.recv = allocate_doubles(capacity);
+    double *send = allocate_doubles(capacity), *recv = allocate_doubles(capacity);
+    cell.call.send = (char *)send + (options->unaligned ? 1 : 0);
+    cell.call.recv = (char *)recv + (options->unaligned ? 3 : 0);
     choose_partners(world, &cell.call);
     prepare_blocks(world, (int)count);
 
@@ -220,8 +225,8 @@ static void run_cell(const struct world *world, const struct options *options,
         printf("%s\t%d\t%ld\t%.4g\n", shapes[operation].name, world->ranks, bytes, microseconds);
         fflush(stdout);
     }
-    free(cell.call.send);
-    free(cell.call.recv);
+    free(send);
+    free(recv);
 }
 
 static bool is_word(const char *text, size_t length, const char *word)
@@ -259,9 +264,15 @@ static bool parse_sizes(const char *list, struct options *options)
 
 static bool parse_options(int argc, char **argv, struct options *options)
 {
-    *options = (struct options){.read = argc > 1 && strcmp(argv[1], "--read") == 0};
-    argc -= options->read;
-    argv += options->read;
+    *options = (struct options){0};
+    for (; argc > 1 && argv[1][0] == '-'; argc--, argv++) {
+        if (strcmp(argv[1], "--read") == 0)
+            options->read = true;
+        else if (strcmp(argv[1], "--unaligned") == 0)
+            options->unaligned = true;
+        else
+            return false;
+    }
     options->seconds = argc == 4 ? strtod(argv[3], NULL) : 0.05;
     return (argc == 3 || argc == 4) && options->seconds > 0 && parse_operations(argv[1], options) &&
            parse_sizes(argv[2], options);

@@ -35,7 +35,7 @@ struct call {
     int count; /* in one block */
     int root;
     int from, to; /* for messages */
-    double *send, *recv;
+    void *send, *recv;
 };
 
 /* Runs the benchmark that the command line asks for on one rank, and returns its exit status. */

@@ -49,7 +49,7 @@ void perform(const struct world *world, const struct call *call)
     MPI_Comm comm = MPI_COMM_WORLD;
     MPI_Datatype type = MPI_DOUBLE;
     MPI_Request request;
-    double *send = call->send, *recv = call->recv;
+    void *send = call->send, *recv = call->recv;
     int count = call->count, root = call->root;
     const struct link *link = world->link;
     switch (call->operation) {

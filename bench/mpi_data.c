@@ -1,15 +1,10 @@
-/* Times derived datatypes and one-sided operations on two ranks, in standard MPI. Any MPI builds
- * it: mpicc -O3 mpi_data.c. It prints the operation, ranks, bytes and microseconds, between tabs.
- */
-#include <mpi.h>
-#include <stdio.h>
-#include <string.h>
+/* Times derived datatypes and one-sided operations on two ranks. See mpi_cell.h. */
+#include <stdint.h>
 
-#include "measure.h"
+#include "mpi_cell.h"
 
 enum { MOST_DOUBLES = 1 << 17, ROOM = 3 * MOST_DOUBLES };
 static const int counts[] = {1, 128, 8192, MOST_DOUBLES};
-static const double seconds_per_cell = 0.02;
 
 /* How the doubles lie: in a row, one in two, eight in sixteen, or with uneven gaps. */
 enum shape { SINGLE, ROW, VECTOR, BLOCKS, INDEXED };
@@ -64,12 +59,14 @@ static void accumulate(const struct trial *t)
 
 static void fetch_and_add(const struct trial *t)
 {
-    MPI_Fetch_and_op(t->send, t->recv, MPI_INT64_T, 1, 0, MPI_SUM, t->win);
+    static int64_t one = 1, before;
+    MPI_Fetch_and_op(&one, &before, MPI_INT64_T, 1, 0, MPI_SUM, t->win);
 }
 
 static void compare_and_swap(const struct trial *t)
 {
-    MPI_Compare_and_swap(t->send, t->send + 1, t->recv, MPI_INT64_T, 1, 0, t->win);
+    static int64_t one = 1, zero = 0, before;
+    MPI_Compare_and_swap(&one, &zero, &before, MPI_INT64_T, 1, 0, t->win);
 }
 
 static void put_with_lock(const struct trial *t)
@@ -131,17 +128,6 @@ static const struct operation operations[] = {
     {"shared_counter", contend, SINGLE, 0},
 };
 
-static void *allocate(size_t count, size_t size)
-{
-    void *memory = calloc(count, size);
-    if (!memory) {
-        fputs("benchmark: out of memory\n", stderr);
-        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-        abort();
-    }
-    return memory;
-}
-
 static MPI_Datatype type_with_gaps(enum shape shape, int doubles)
 {
     MPI_Datatype type;
@@ -159,29 +145,32 @@ static MPI_Datatype type_with_gaps(enum shape shape, int doubles)
     return type;
 }
 
-static struct timing run_batch(void *subject, long calls)
+static void step_together(void *trial)
 {
-    const struct trial *trial = subject;
-    const struct operation *operation = trial->operation;
-    MPI_Barrier(MPI_COMM_WORLD);
-    double start = now();
-    if (!operation->is_flushed) {
-        for (long i = 0; i < calls; i++)
-            operation->step(trial);
-    } else if (trial->rank == 0) {
-        MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, trial->win);
-        for (long i = 0; i < calls; i++) {
-            operation->step(trial);
-            MPI_Win_flush(1, trial->win);
-        }
-        MPI_Win_unlock(1, trial->win);
-    }
-    double seconds = now() - start;
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    return (struct timing){seconds, seconds};
+    const struct trial *t = trial;
+    t->operation->step(t);
 }
 
-static void time_cell(struct trial trial, int doubles)
+static void lock(void *trial)
+{
+    MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, ((const struct trial *)trial)->win);
+}
+
+static void step_and_flush(void *trial)
+{
+    const struct trial *t = trial;
+    if (t->rank == 0) {
+        t->operation->step(t);
+        MPI_Win_flush(1, t->win);
+    }
+}
+
+static void unlock(void *trial)
+{
+    MPI_Win_unlock(1, ((const struct trial *)trial)->win);
+}
+
+static void time_operation(struct trial trial, int doubles)
 {
     enum shape shape = trial.operation->shape;
     int has_gaps = shape != SINGLE && shape != ROW;
@@ -189,15 +178,15 @@ static void time_cell(struct trial trial, int doubles)
         return;
     trial.count = has_gaps ? 1 : doubles;
     trial.type = has_gaps ? type_with_gaps(shape, doubles) : MPI_DOUBLE;
-    double microseconds = median_microseconds(run_batch, &trial, seconds_per_cell);
-    if (trial.rank == 0)
-        printf("%s\t2\t%zu\t%.4g\n", trial.operation->name, (size_t)doubles * sizeof(double),
-               microseconds);
+    struct cell cell = {trial.operation->name, doubles * (long)sizeof(double), step_together,
+                        .trial = &trial};
+    if (trial.operation->is_flushed)
+        cell = (struct cell){cell.name, cell.size, step_and_flush, &trial, lock, unlock};
+    time_cell(cell);
     if (has_gaps)
         MPI_Type_free(&trial.type);
 }
 
-/* An argument, if given, chooses the operations whose names contain it. */
 int main(int argc, char **argv)
 {
     struct trial trial = {0};
@@ -205,10 +194,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &trial.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    if (ranks != 2) {
-        fputs("benchmark: this one takes two ranks\n", stderr);
-        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-    }
+    if (ranks != 2)
+        give_up("this one takes two ranks");
 
     MPI_Group world;
     MPI_Comm_group(MPI_COMM_WORLD, &world);
@@ -223,8 +210,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
         trial.operation = &operations[i];
         for (size_t size = 0; size < sizeof counts / sizeof *counts; size++)
-            if (argc < 2 || strstr(operations[i].name, argv[1]))
-                time_cell(trial, counts[size]);
+            time_operation(trial, counts[size]);
     }
 
     free(trial.send);

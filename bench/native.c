@@ -60,7 +60,7 @@ static int try_to_perform(const struct world *world, const struct call *call)
     convene_comm *comm = link->comm;
     convene_type type = CONVENE_DOUBLE;
     convene_request *request;
-    double *send = call->send, *recv = call->recv;
+    void *send = call->send, *recv = call->recv;
     size_t count = (size_t)call->count;
     int root = call->root;
     switch (call->operation) {
