@@ -55,16 +55,19 @@ static bool can_write(const char *path)
     return file != NULL;
 }
 
-/* Through symbolic links, so that they stay links. */
+/* Through symbolic links, so that they stay links. That of /dev/stdout may lead nowhere. */
 static char *absolute_path(const char *name)
 {
     char *path = realpath(name, NULL);
-    if (path || *name == '/')
-        return path ? path : strdup(name);
-    char *directory = getcwd(NULL, 0);
-    if (!directory || asprintf(&path, "%s/%s", directory, name) < 0)
+    if (path)
+        return path;
+    const char *file = basename(name);
+    char *given = file == name ? strdup(".") : strndup(name, (size_t)(file - name));
+    char *directory = given ? realpath(given, NULL) : NULL;
+    if (!directory || asprintf(&path, "%s/%s", directory, file) < 0)
         path = NULL;
     free(directory);
+    free(given);
     return path;
 }
 

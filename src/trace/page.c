@@ -99,8 +99,8 @@ static void write_gaps(struct json_writer *json, const struct story *story)
         uint64_t calls = track_dropped_calls(track);
         if (!calls && !track->dropped_messages)
             continue;
-        size_t next = story->first_span[id] + track->first_count;
-        double from = track->first_count ? story->spans[next - 1].end : 0;
+        size_t next = story->first_span[id] + track->first.count;
+        double from = track->first.count ? story->spans[next - 1].end : 0;
         double to = next < story->first_span[id + 1] ? story->spans[next].call->begin : from;
         json_write(json, NULL, "{si sf sf sI sI}", "rank", id, "from", from, "to", to, "calls",
                    (long long)calls, "messages", (long long)track->dropped_messages);

@@ -45,7 +45,7 @@ static void write_rank(struct output *output, int id)
     snprintf(text, sizeof text, "%llu calls, and %llu sends and receives",
              (unsigned long long)track_dropped_calls(track),
              (unsigned long long)track->dropped_messages);
-    double time = track->first_count ? track->first[track->first_count - 1].begin : 0;
+    double time = track->first.count ? track_call(track, track->first.count)->begin : 0;
     write_mark(output, "events were dropped from here on", id, time, json_text(text, ""));
 }
 

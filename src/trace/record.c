@@ -3,13 +3,12 @@
 #include "os/clock.h"
 #include "p2p/logp.h"
 
-struct record *record_create(struct job *job, size_t most_events_per_rank)
+struct record *record_create(struct job *job)
 {
     struct record *record =
         allocate_zeroed_lines(sizeof *record + (size_t)job->size * sizeof *record->logs);
     if (record) {
         record->job = job;
-        record->most_events = most_events_per_rank;
         record->began = clock_now();
     }
     return record;
@@ -47,18 +46,17 @@ static bool make_room(struct event_log *log, size_t most)
     return events != NULL;
 }
 
-struct event *record_append(struct record *record, enum event_kind kind,
+/* NULL if there is no room, then and from then on. */
+static struct event *append(struct record *record, enum event_kind kind,
                             const struct message_note *note)
 {
     const struct rank *rank = kind == EVENT_SENT ? note->sender : note->receiver;
-    const struct rank *peer = kind == EVENT_SENT ? note->receiver : note->sender;
     struct event_log *log = &record->logs[rank->id];
     if (log->count == log->capacity && !make_room(log, record->most_events))
         return NULL;
-    double time = record_now(record);
     struct event *event = &log->events[log->count++];
     *event =
-        (struct event){kind, peer->id, note->tag, log->calls, note->context, note->bytes, time, 0};
+event_of(kind, note, log->calls, record_now(record));
     return event;
 }
 
@@ -78,13 +76,13 @@ static void message_sent(struct instrument *self, const struct message_note *not
                          const struct view *data)
 {
     (void)data;
-    record_append(record_of(self), EVENT_SENT, note);
+    append(record_of(self), EVENT_SENT, note);
 }
 
 static void message_landed(struct instrument *self, const struct message_note *note,
                            double departure, double time)
 {
-    struct event *event = record_append(record_of(self), EVENT_LANDED, note);
+    struct event *event = append(record_of(self), EVENT_LANDED, note);
     if (event) {
         event->departure = departure;
         event->time = time;
@@ -93,7 +91,7 @@ static void message_landed(struct instrument *self, const struct message_note *n
 
 static void message_matched(struct instrument *self, const struct message_note *note)
 {
-    record_append(record_of(self), EVENT_RECEIVED, note);
+    append(record_of(self), EVENT_RECEIVED, note);
 }
 
 static void destroy(struct instrument *self)
@@ -103,9 +101,10 @@ static void destroy(struct instrument *self)
 
 int record_attach(struct job *job, size_t most_events_per_rank, struct record **attached)
 {
-    struct record *record = *attached = record_create(job, most_events_per_rank);
+    struct record *record = *attached = record_create(job);
     if (!record)
         return fail(CONVENE_ERR_NO_MEMORY, "no memory to record %d ranks", job->size);
+    record->most_events = most_events_per_rank;
     record->instrument = (struct instrument){.call_begins = call_begins,
                                              .message_sent = message_sent,
                                              .message_landed = message_landed,

@@ -22,6 +22,13 @@ struct event {
     double departure; /* of a landed message: when its sender got round to it */
 };
 
+static inline struct event event_of(enum event_kind kind, const struct message_note *note,
+                                    uint32_t call, double time)
+{
+    const struct rank *peer = kind == EVENT_SENT ? note->receiver : note->sender;
+    return (struct event){kind, peer->id, note->tag, call, note->context, note->bytes, time, 0};
+}
+
 struct event_log {
     _Alignas(CACHE_LINE) struct event *events;
     size_t count, capacity;
@@ -40,11 +47,8 @@ struct record {
 /* Before any rank runs. The record belongs to the job; read it once the ranks have stopped. */
 int record_attach(struct job *job, size_t most_events_per_rank, struct record **attached);
 
-/* For an instrument that keeps a record of its own. Both give NULL if there is no room: a log
- * then stays full. */
-struct record *record_create(struct job *job, size_t most_events_per_rank);
-struct event *record_append(struct record *record, enum event_kind kind,
-                            const struct message_note *note);
+/* For an instrument that fills the logs itself. NULL without memory. */
+struct record *record_create(struct job *job);
 void record_free(struct record *record);
 
 /* Virtual time, or else nanoseconds since the record began. */

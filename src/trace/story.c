@@ -90,7 +90,7 @@ static bool gather_spans(struct story *story)
         const struct track *track = &tracks[id];
         uint64_t dropped = track_dropped_calls(track);
         for (uint64_t kept = 1; kept + dropped <= track->count; kept++) {
-            uint64_t number = kept > track->first_count ? kept + dropped : kept;
+            uint64_t number = kept > track->first.count ? kept + dropped : kept;
             if (!make_span(story, span++, id, track_call(track, number)))
                 return false;
         }

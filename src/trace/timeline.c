@@ -8,8 +8,7 @@
 /* Idle calls from one place that follow each other within this many nanoseconds are one loop. */
 enum { POLL_GAP = 2000 };
 
-/* Ranks share the limit, and draw on it this many events at a time. */
-enum { GRANT = 64 };
+enum { MOST_NAMES = 1024 }; /* that one rank gives */
 
 /* A thread that a signal has stopped in a hook never finishes it. */
 #define CLOSING_PATIENCE INT64_C(3000000000)
@@ -67,31 +66,19 @@ static COLD void cut(struct track *track)
     track->last = calloc(LAST_CALLS, sizeof *track->last);
 }
 
-/* Whether the track may keep one more event. */
-static bool spend(struct timeline *timeline, struct track *track)
-{
-    if (!track->is_cut && track->allowance-- == 0) {
-        track->allowance = GRANT - 1;
-        /* Relaxed: it only counts. */
-        if (atomic_fetch_add_explicit(&timeline->events_granted, GRANT, memory_order_relaxed) >=
-            MOST_TRACED_EVENTS)
-            cut(track);
-    }
-    return !track->is_cut;
-}
-
 static struct traced_call *add_call(struct timeline *timeline, struct track *track)
 {
-    if (spend(timeline, track) && track->first_count == track->first_capacity) {
-        void *grown =
-            log_grow(track->first, sizeof *track->first, &track->first_capacity, SIZE_MAX);
-        if (grown)
-            track->first = grown;
-        else
-            cut(track);
-    }
-    track->first_count += !track->is_cut;
+    if (!track->is_cut && !ledger_append(&track->first, &timeline->pool, sizeof(struct traced_call)))
+        cut(track);
     return track_call(track, ++track->count);
+}
+
+/* On a virtual clock, a rank pays what its calls still owe on the way into the next. */
+static void extend_finished_calls(struct track *track, double now)
+{
+    for (struct traced_call *call = track_call(track, track->count); call && !call->is_open;
+         call = track_call(track, call->outer))
+        call->end = now;
 }
 
 static void begin_call(struct timeline *timeline, struct track *track, struct call public)
@@ -99,8 +86,10 @@ static void begin_call(struct timeline *timeline, struct track *track, struct ca
     struct strand *strand = own_strand(track);
     if (!strand && !(strand = free_strand(track)))
         return;
-    struct traced_call *call = add_call(timeline, track);
     double now = record_now(timeline->record);
+    if (timeline->record->job->clock)
+        extend_finished_calls(track, now);
+    struct traced_call *call = add_call(timeline, track);
     if (track->start < 0)
         track->start = now;
     if (call)
@@ -113,26 +102,28 @@ static void begin_call(struct timeline *timeline, struct track *track, struct ca
     strand->innermost = track->count;
 }
 
-/* Folds the newest call into the one before, if the two are turns of one polling loop. */
-static void fold_poll(struct track *track, const struct record *record, int id)
+static bool has_messages(const struct track *track, uint64_t number)
 {
-    const struct event_log *log = &record->logs[id];
-    struct traced_call *call = track_call(track, track->count);
+    size_t count = track->messages.count;
+    const struct event *last = count ? ledger_at(&track->messages, count - 1, sizeof *last) : NULL;
+    return last && last->call == number;
+}
+
+/* Folds the newest call into the one before, if the two are turns of one polling loop. */
+static void fold_poll(struct track *track, const struct traced_call *call, double gap)
+{
     struct traced_call *before = track_call(track, track->count - 1);
-    if (call->has_operation || track->is_cut || !before || before->has_operation ||
-        before->is_open || before->call.site != call->call.site ||
-        before->call.name != call->call.name || before->outer != call->outer ||
-        before->strand != call->strand || before->repeats == UINT32_MAX ||
-        call->begin - before->end > (record->job->clock ? 0 : POLL_GAP) ||
-        (log->count && log->events[log->count - 1].call == track->count))
+    if (!before || before->has_operation || before->is_open || before->repeats == UINT32_MAX ||
+        before->call.site != call->call.site || before->call.name != call->call.name ||
+        before->outer != call->outer || before->strand != call->strand ||
+        call->begin - before->end > gap || has_messages(track, track->count))
         return;
     before->end = call->end;
     before->repeats++;
-    track->allowance++;
-    track->count = --track->first_count;
+    track->count = --track->first.count;
 }
 
-static void end_call(struct track *track, const struct record *record, int id)
+static void end_call(struct track *track, const struct record *record)
 {
     struct strand *strand = own_strand(track);
     if (!strand)
@@ -144,8 +135,8 @@ static void end_call(struct track *track, const struct record *record, int id)
         return;
     call->end = record_now(record);
     call->is_open = false;
-    if (number == track->count)
-        fold_poll(track, record, id);
+    if (!call->has_operation && number == track->count && !track->is_cut)
+        fold_poll(track, call, record->job->clock ? 0 : POLL_GAP);
 }
 
 static void rank_starts(struct instrument *self, struct rank *rank)
@@ -171,7 +162,7 @@ static void call_ends(struct instrument *self, struct rank *rank)
 {
     struct track *track = take_track(self, rank);
     if (track) {
-        end_call(track, timeline_of(self)->record, rank->id);
+        end_call(track, timeline_of(self)->record);
         let_go(track);
     }
 }
@@ -252,12 +243,13 @@ static void note_message(struct instrument *self, const struct rank *rank, enum 
     struct track *track = take_track(self, rank);
     if (!track)
         return;
-    const struct strand *strand = own_strand(track);
     struct timeline *timeline = timeline_of(self);
+    const struct strand *strand = own_strand(track);
     struct event *event =
-        spend(timeline, track) ? record_append(timeline->record, kind, note) : NULL;
+        track->is_cut ? NULL : ledger_append(&track->messages, &timeline->pool, sizeof *event);
     if (event)
-        event->call = strand ? (uint32_t)strand->innermost : 0;
+        *event = event_of(kind, note, strand ? (uint32_t)strand->innermost : 0,
+                          record_now(timeline->record));
     else if (!track->is_cut)
         cut(track);
     track->dropped_messages += !event;
@@ -280,7 +272,7 @@ static void message_matched(struct instrument *self, const struct message_note *
 static void add_name(struct track *track, uint64_t context, const char *name)
 {
     if (track->name_count == track->name_capacity) {
-        void *grown = log_grow(track->names, sizeof *track->names, &track->name_capacity, SIZE_MAX);
+        void *grown = log_grow(track->names, sizeof *track->names, &track->name_capacity, MOST_NAMES);
         if (!grown)
             return;
         track->names = grown;
@@ -294,8 +286,7 @@ static void comm_named(struct instrument *self, const struct convene_comm *comm,
 {
     struct track *track = take_track(self, comm->rank);
     if (track) {
-        if (spend(timeline_of(self), track))
-            add_name(track, comm->team->context, name);
+        add_name(track, comm->team->context, name);
         let_go(track);
     }
 }
@@ -311,9 +302,11 @@ static void destroy(struct instrument *self)
             free(track->names[i].text);
         free(track->names);
         free(track->strands);
-        free(track->first);
+        free(track->first.sheets);
+        free(track->messages.sheets);
         free(track->last);
     }
+    free(timeline->pool.memory);
     record_free(timeline->record);
     free(timeline);
 }
@@ -321,10 +314,11 @@ static void destroy(struct instrument *self)
 int timeline_attach(struct job *job, struct timeline **attached)
 {
     size_t ranks = (size_t)job->size;
-    struct record *record = record_create(job, SIZE_MAX);
+    struct record *record = record_create(job);
     struct timeline *timeline = *attached =
         record ? allocate_zeroed_lines(sizeof *timeline + ranks * sizeof *timeline->tracks) : NULL;
-    if (!timeline) {
+    if (!timeline || !pool_create(&timeline->pool)) {
+        free(timeline);
         record_free(record);
         return fail(CONVENE_ERR_NO_MEMORY, "no memory to trace %d ranks", job->size);
     }
@@ -343,6 +337,15 @@ int timeline_attach(struct job *job, struct timeline **attached)
     return CONVENE_OK;
 }
 
+static void hand_over_messages(struct track *track, struct event_log *log)
+{
+    log->events = calloc(track->messages.count + 1, sizeof *log->events);
+    for (; log->events && log->count < track->messages.count; log->count++)
+        log->events[log->count] =
+            *(struct event *)ledger_at(&track->messages, log->count, sizeof *log->events);
+    track->dropped_messages += track->messages.count - log->count;
+}
+
 void timeline_close(struct timeline *timeline)
 {
     if (timeline->is_closed)
@@ -359,6 +362,8 @@ void timeline_close(struct timeline *timeline)
     }
     timeline->end = record_now(timeline->record);
     timeline->is_closed = true;
+    for (int id = 0; id < timeline->record->job->size; id++)
+        hand_over_messages(&timeline->tracks[id], &timeline->record->logs[id]);
 }
 
 double timeline_now(const struct timeline *timeline)

@@ -1,15 +1,14 @@
 /* The instrument behind a trace: every rank's calls and messages, with their times.
  *
- * A rank's calls are numbered from 1. Its track keeps them, and its messages, until the job has
- * MOST_TRACED_EVENTS. From that cut on it keeps only the last few calls, which show how the run
- * ended. */
+ * A rank's calls are numbered from 1. Its track keeps them, and its messages, until the pool is
+ * used up. From that cut on it keeps only the last few calls, which show how the run ended. */
 #ifndef CONVENE_TRACE_TIMELINE_H
 #define CONVENE_TRACE_TIMELINE_H
 
+#include "trace/pool.h"
 #include "trace/record.h"
 
-/* An event is a call, or one end of a message. */
-enum { MOST_TRACED_EVENTS = 300000, LAST_CALLS = 32 };
+enum { LAST_CALLS = 32 };
 
 struct traced_call {
     struct call call;
@@ -47,12 +46,11 @@ enum track_state { TRACK_OPEN, TRACK_BUSY, TRACK_CLOSED };
 struct track {
     _Alignas(CACHE_LINE) _Atomic enum track_state state;
     bool is_cut;
-    int allowance;             /* how many events it may keep before it asks for more */
     double start;              /* when its thread started, or else its first call; or negative */
     uint64_t count;            /* of all calls */
     uint64_t dropped_messages; /* sends and receives */
-    struct traced_call *first; /* those before the cut */
-    size_t first_count, first_capacity;
+    struct ledger first;    /* the calls before the cut */
+    struct ledger messages; /* events, which closing moves to the record */
     struct traced_call *last; /* a ring of LAST_CALLS, or NULL */
     struct strand *strands;
     size_t strand_count, strand_capacity;
@@ -65,7 +63,7 @@ struct timeline {
     struct record *record; /* its events' `call` is a call's number */
     bool is_closed;
     double end; /* once it is closed */
-    _Alignas(CACHE_LINE) _Atomic int events_granted;
+    struct pool pool;
     struct track tracks[]; /* by rank */
 };
 
@@ -85,16 +83,16 @@ int timeline_rank_of(const struct timeline *timeline, pthread_t thread);
 /* NULL if the call has been dropped. */
 static inline struct traced_call *track_call(const struct track *track, uint64_t number)
 {
-    if (number <= track->first_count)
-        return number ? &track->first[number - 1] : NULL;
+    if (number <= track->first.count)
+        return number ? ledger_at(&track->first, number - 1, sizeof(struct traced_call)) : NULL;
     bool is_kept = track->last && number + LAST_CALLS > track->count;
     return is_kept ? &track->last[number % LAST_CALLS] : NULL;
 }
 
-/* How many calls are missing, after the first `first_count`. */
+/* How many calls are missing, after the first `first.count`. */
 static inline uint64_t track_dropped_calls(const struct track *track)
 {
-    uint64_t after_cut = track->count - track->first_count;
+    uint64_t after_cut = track->count - track->first.count;
     return after_cut - (track->last ? min_size(after_cut, LAST_CALLS) : 0);
 }
 

@@ -1,5 +1,7 @@
 /* Who waited for whom. A call waits until the last of its partners turns up: a sender, the receiver
  * of a send that is not buffered, or a member of a collective. The rest of it is the library's. */
+#include <float.h>
+
 #include "trace/story.h"
 
 static void blame(struct span *span, int rank, double until)
@@ -43,7 +45,9 @@ static void blame_for_message(const struct story *story, struct span *const *all
     if (!receive->call->round)
         blame_sender(story, message, receive);
     const size_t *first = &story->first_span[message->from];
-    size_t begun = begun_by(all + first[0], first[1] - first[0], message->received->time);
+    /* Just before, since on a virtual clock the sender's next call begins at that very moment. */
+    double moment = message->received->time * (1 - DBL_EPSILON);
+    size_t begun = begun_by(all + first[0], first[1] - first[0], moment);
     struct span *send = begun ? all[first[0] + begun - 1] : NULL;
     if (send && send->call->receiver == message->to)
         blame(send, message->to, receive->call->begin);

@@ -55,6 +55,7 @@ addEventListener('load', () => {
         seen.push(`scale: ${textOf(byId('scale'))}`, `scripts: ${document.scripts.length}`);
         tryZooming(timeline.view);
         tryCall(timeline.view);
+        byId('zoom-all').click();
         if (timeline.view.arrows.length)
             tryArrow(timeline.view);
         byId('show-failure').click();

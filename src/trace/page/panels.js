@@ -23,6 +23,9 @@ function verdictOn(model) {
     model.tracks.forEach(track => track.waits.forEach((time, rank) => addTo(caused, rank, time)));
     const waiting = sumOf(model.tracks.map(track => track.budget[WAITING]));
     const whole = sumOf(model.tracks.map(track => sumOf(track.budget))), rank = largestIn(caused);
+    const stuck = sumOf(model.tracks.map(track => track.budget[STUCK]));
+    if (stuck > waiting)
+        return `${percent(stuck, whole)} of it was in calls that failed or never returned.`;
     return rank < 0 ? 'No rank waited for another.'
                     : `${percent(waiting, whole)} of it was waiting, most for rank ${rank}.`;
 }
