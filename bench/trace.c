@@ -1,5 +1,5 @@
-/* What a trace adds to each event that it records, in nanoseconds of processor time. One rank talks to itself, so
- * that no waiting is measured, and each run stays within what a trace keeps. */
+/* What a trace adds to each event that it records, in nanoseconds of processor time. One rank talks
+ * to itself, so that no waiting is measured, and each run stays within what a trace keeps. */
 #include <convene.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,5 @@
 #include "trace/record.h"
 
-#include "os/clock.h"
-#include "p2p/logp.h"
-
 struct record *record_create(struct job *job)
 {
     struct record *record =
@@ -19,12 +16,6 @@ void record_free(struct record *record)
     for (int id = 0; record && id < record->job->size; id++)
         free(record->logs[id].events);
     free(record);
-}
-
-double record_now(const struct record *record)
-{
-    const struct virtual_clock *clock = record->job->clock;
-    return clock ? logp_now(clock) : (double)(clock_now() - record->began);
 }
 
 void *log_grow(void *items, size_t item_bytes, size_t *capacity, size_t most)
@@ -55,8 +46,7 @@ static struct event *append(struct record *record, enum event_kind kind,
     if (log->count == log->capacity && !make_room(log, record->most_events))
         return NULL;
     struct event *event = &log->events[log->count++];
-    *event =
-event_of(kind, note, log->calls, record_now(record));
+    *event = event_of(kind, note, log->calls, record_now(record));
     return event;
 }
 

@@ -3,6 +3,8 @@
 #ifndef CONVENE_TRACE_RECORD_H
 #define CONVENE_TRACE_RECORD_H
 
+#include "os/clock.h"
+#include "p2p/logp.h"
 #include "team/instrument.h"
 
 enum event_kind {
@@ -52,7 +54,11 @@ struct record *record_create(struct job *job);
 void record_free(struct record *record);
 
 /* Virtual time, or else nanoseconds since the record began. */
-double record_now(const struct record *record);
+static inline double record_now(const struct record *record)
+{
+    const struct virtual_clock *clock = record->job->clock;
+    return clock ? logp_now(clock) : (double)(clock_now() - record->began);
+}
 
 /* Enlarges a full array. NULL, with nothing changed, at `most` items or without memory. */
 void *log_grow(void *items, size_t item_bytes, size_t *capacity, size_t most);

@@ -83,18 +83,12 @@ static bool gather_spans(struct story *story)
     if (!(story->first_span = calloc(ranks + 1, sizeof *story->first_span)))
         return false;
     for (size_t id = 0; id < ranks; id++)
-        story->first_span[id + 1] =
-            story->first_span[id] + tracks[id].count - track_dropped_calls(&tracks[id]);
+        story->first_span[id + 1] = story->first_span[id] + track_kept_calls(&tracks[id]);
     struct span *span = story->spans = calloc(story_span_count(story) + 1, sizeof *span);
-    for (int id = 0; span && id < story->job->size; id++) {
-        const struct track *track = &tracks[id];
-        uint64_t dropped = track_dropped_calls(track);
-        for (uint64_t kept = 1; kept + dropped <= track->count; kept++) {
-            uint64_t number = kept > track->first.count ? kept + dropped : kept;
-            if (!make_span(story, span++, id, track_call(track, number)))
+    for (int id = 0; span && id < story->job->size; id++)
+        for (size_t i = 0; i < track_kept_calls(&tracks[id]); i++)
+            if (!make_span(story, span++, id, track_kept_call(&tracks[id], i)))
                 return false;
-        }
-    }
     return span != NULL;
 }
 

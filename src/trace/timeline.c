@@ -1,40 +1,45 @@
 #include "trace/timeline.h"
 
-#include <sched.h>
-
 #include "check/describe.h"
-#include "os/clock.h"
 
-/* Idle calls from one place that follow each other within this many nanoseconds are one loop. */
-enum { POLL_GAP = 2000 };
+/* Idle calls from one place that follow each other within this many ticks are one loop. */
+enum { POLL_GAP = 5000 };
 
 enum { MOST_NAMES = 1024 }; /* that one rank gives */
-
-/* A thread that a signal has stopped in a hook never finishes it. */
-#define CLOSING_PATIENCE INT64_C(3000000000)
 
 static struct timeline *timeline_of(struct instrument *instrument)
 {
     return container_of(instrument, struct timeline, instrument);
 }
 
-/* NULL once it is closed. The rank's threads already take turns, so only closing competes. */
-static struct track *take_track(struct instrument *self, const struct rank *rank)
+static ALWAYS_INLINE double stamp(const struct timeline *timeline, bool is_ordered)
 {
-    struct track *track = &timeline_of(self)->tracks[rank->id];
-    enum track_state open = TRACK_OPEN;
-    return atomic_compare_exchange_strong(&track->state, &open, TRACK_BUSY) ? track : NULL;
+    const struct virtual_clock *clock = timeline->record->job->clock;
+    return clock ? logp_now(clock) : (double)(clock_ticks(is_ordered) - timeline->first_tick);
 }
 
 static void let_go(struct track *track)
 {
-    /* Partner: timeline_close(). */
-    atomic_store_explicit(&track->state, TRACK_OPEN, memory_order_release);
+    /* Partner: stop_hooks(). */
+    atomic_store_explicit(&track->is_in_use, false, memory_order_release);
+}
+
+/* NULL once it is closed. The rank's threads already take turns, so only closing competes. */
+static ALWAYS_INLINE struct track *take_track(struct instrument *self, const struct rank *rank)
+{
+    struct track *track = &timeline_of(self)->tracks[rank->id];
+    /* Partner: the membarrier in stop_hooks(), which spares every hook a fence. */
+    atomic_store_explicit(&track->is_in_use, true, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (likely(!atomic_load_explicit(&timeline_of(self)->is_closed, memory_order_relaxed)))
+        return track;
+    let_go(track);
+    return NULL;
 }
 
 /* Calls */
 
-static struct strand *own_strand(const struct track *track)
+static ALWAYS_INLINE struct strand *own_strand(const struct track *track)
 {
     pthread_t self = pthread_self();
     for (size_t i = 0; i < track->strand_count; i++)
@@ -68,7 +73,8 @@ static COLD void cut(struct track *track)
 
 static struct traced_call *add_call(struct timeline *timeline, struct track *track)
 {
-    if (!track->is_cut && !ledger_append(&track->first, &timeline->pool, sizeof(struct traced_call)))
+    if (!track->is_cut &&
+        !ledger_append(&track->first, &timeline->pool, sizeof(struct traced_call)))
         cut(track);
     return track_call(track, ++track->count);
 }
@@ -86,7 +92,7 @@ static void begin_call(struct timeline *timeline, struct track *track, struct ca
     struct strand *strand = own_strand(track);
     if (!strand && !(strand = free_strand(track)))
         return;
-    double now = record_now(timeline->record);
+    double now = stamp(timeline, false);
     if (timeline->record->job->clock)
         extend_finished_calls(track, now);
     struct traced_call *call = add_call(timeline, track);
@@ -123,7 +129,7 @@ static void fold_poll(struct track *track, const struct traced_call *call, doubl
     track->count = --track->first.count;
 }
 
-static void end_call(struct track *track, const struct record *record)
+static void end_call(const struct timeline *timeline, struct track *track)
 {
     struct strand *strand = own_strand(track);
     if (!strand)
@@ -133,17 +139,17 @@ static void end_call(struct track *track, const struct record *record)
     strand->innermost = call ? call->outer : 0;
     if (!call)
         return;
-    call->end = record_now(record);
+    call->end = stamp(timeline, false);
     call->is_open = false;
     if (!call->has_operation && number == track->count && !track->is_cut)
-        fold_poll(track, call, record->job->clock ? 0 : POLL_GAP);
+        fold_poll(track, call, timeline->record->job->clock ? 0 : POLL_GAP);
 }
 
 static void rank_starts(struct instrument *self, struct rank *rank)
 {
     struct track *track = take_track(self, rank);
     if (track) {
-        track->start = record_now(timeline_of(self)->record);
+        track->start = stamp(timeline_of(self), false);
         free_strand(track); /* so that the thread is known even before its first call */
         let_go(track);
     }
@@ -162,7 +168,7 @@ static void call_ends(struct instrument *self, struct rank *rank)
 {
     struct track *track = take_track(self, rank);
     if (track) {
-        end_call(track, timeline_of(self)->record);
+        end_call(timeline_of(self), track);
         let_go(track);
     }
 }
@@ -249,7 +255,7 @@ static void note_message(struct instrument *self, const struct rank *rank, enum 
         track->is_cut ? NULL : ledger_append(&track->messages, &timeline->pool, sizeof *event);
     if (event)
         *event = event_of(kind, note, strand ? (uint32_t)strand->innermost : 0,
-                          record_now(timeline->record));
+                          stamp(timeline, kind == EVENT_RECEIVED));
     else if (!track->is_cut)
         cut(track);
     track->dropped_messages += !event;
@@ -272,7 +278,8 @@ static void message_matched(struct instrument *self, const struct message_note *
 static void add_name(struct track *track, uint64_t context, const char *name)
 {
     if (track->name_count == track->name_capacity) {
-        void *grown = log_grow(track->names, sizeof *track->names, &track->name_capacity, MOST_NAMES);
+        void *grown =
+            log_grow(track->names, sizeof *track->names, &track->name_capacity, MOST_NAMES);
         if (!grown)
             return;
         track->names = grown;
@@ -323,6 +330,7 @@ int timeline_attach(struct job *job, struct timeline **attached)
         return fail(CONVENE_ERR_NO_MEMORY, "no memory to trace %d ranks", job->size);
     }
     timeline->record = record;
+    timeline_prepare_to_close(timeline);
     for (size_t id = 0; id < ranks; id++)
         timeline->tracks[id].start = -1;
     timeline->instrument = (struct instrument){.rank_starts = rank_starts,
@@ -335,47 +343,4 @@ int timeline_attach(struct job *job, struct timeline **attached)
                                                .destroy = destroy};
     instrument_attach(job, &timeline->instrument);
     return CONVENE_OK;
-}
-
-static void hand_over_messages(struct track *track, struct event_log *log)
-{
-    log->events = calloc(track->messages.count + 1, sizeof *log->events);
-    for (; log->events && log->count < track->messages.count; log->count++)
-        log->events[log->count] =
-            *(struct event *)ledger_at(&track->messages, log->count, sizeof *log->events);
-    track->dropped_messages += track->messages.count - log->count;
-}
-
-void timeline_close(struct timeline *timeline)
-{
-    if (timeline->is_closed)
-        return;
-    int64_t deadline = clock_now() + CLOSING_PATIENCE;
-    for (int id = 0; id < timeline->record->job->size; id++) {
-        struct track *track = &timeline->tracks[id];
-        /* Partner: let_go(). */
-        for (enum track_state open = TRACK_OPEN;
-             !atomic_compare_exchange_strong(&track->state, &open, TRACK_CLOSED) &&
-             clock_now() < deadline;
-             open = TRACK_OPEN)
-            sched_yield();
-    }
-    timeline->end = record_now(timeline->record);
-    timeline->is_closed = true;
-    for (int id = 0; id < timeline->record->job->size; id++)
-        hand_over_messages(&timeline->tracks[id], &timeline->record->logs[id]);
-}
-
-double timeline_now(const struct timeline *timeline)
-{
-    return timeline->is_closed ? timeline->end : record_now(timeline->record);
-}
-
-int timeline_rank_of(const struct timeline *timeline, pthread_t thread)
-{
-    for (int id = 0; id < timeline->record->job->size; id++)
-        for (size_t i = 0; i < timeline->tracks[id].strand_count; i++)
-            if (pthread_equal(timeline->tracks[id].strands[i].thread, thread))
-                return id;
-    return -1;
 }

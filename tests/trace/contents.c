@@ -42,7 +42,8 @@ static int follow(convene_comm *comm, void *arg)
                                     &sends[count++]));
     for (const struct line *line = lines; line < lines + MESSAGES; line++)
         if (line->to == convene_rank(comm))
-            EXPECT_OK(convene_recv(comm, received, LARGEST, CONVENE_BYTE, line->from, line->tag, NULL));
+            EXPECT_OK(
+                convene_recv(comm, received, LARGEST, CONVENE_BYTE, line->from, line->tag, NULL));
     EXPECT_OK(convene_waitall(count, sends, NULL));
     free(received);
     return 0;
@@ -64,7 +65,8 @@ START_TEST(the_page_and_the_graph_have_every_message)
         const json_t *row = json_array_get(messages, i);
         struct line line = script.lines[i];
         EXPECT(cell(row, MESSAGE_FROM) == line.from && cell(row, MESSAGE_TO) == line.to);
-        EXPECT(cell(row, MESSAGE_TAG) == line.tag && cell(row, MESSAGE_BYTES) == (double)line.bytes);
+        EXPECT(cell(row, MESSAGE_TAG) == line.tag &&
+               cell(row, MESSAGE_BYTES) == (double)line.bytes);
         EXPECT(cell(row, MESSAGE_SENT) <= cell(row, MESSAGE_RECEIVED));
         bytes[line.from][line.to] += (long long)line.bytes;
     }
@@ -97,7 +99,8 @@ static bool lies_in_a_slice(const json_t *events, const json_t *flow)
 START_TEST(the_perfetto_file_has_every_message)
 {
     struct script script = script_from((uint64_t)_i);
-    EXPECT_OK(convene_run_with(script.ranks, &(convene_options){.trace = "T.JSON"}, follow, &script));
+    EXPECT_OK(
+        convene_run_with(script.ranks, &(convene_options){.trace = "T.JSON"}, follow, &script));
     const json_t *file = read_json("T.JSON"), *events = json_object_get(file, "traceEvents");
     EXPECT(member(json_object_get(file, "otherData"), "format") == 1);
     int ends = 0;

@@ -9,7 +9,16 @@
 enum { MOST_RANKS = 9 };
 
 /* The columns of the page's rows; see src/trace/page/model.js. */
-enum { CALL_RANK, CALL_PLACE, CALL_BEGIN, CALL_END, CALL_AWAITED, CALL_WAITED, CALL_TROUBLE, CALL_TIMES };
+enum {
+    CALL_RANK,
+    CALL_PLACE,
+    CALL_BEGIN,
+    CALL_END,
+    CALL_AWAITED,
+    CALL_WAITED,
+    CALL_TROUBLE,
+    CALL_TIMES
+};
 enum { MESSAGE_FROM, MESSAGE_TO, MESSAGE_SENT, MESSAGE_RECEIVED, MESSAGE_TAG, MESSAGE_BYTES };
 
 /* A case whose tests each run in an empty folder. */

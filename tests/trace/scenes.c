@@ -70,6 +70,7 @@ int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "threads") == 0)
         return run_threads(argc, argv);
-    return play(argc, argv,
-                (struct scenario[]){{"relay", relay}, {"deadlock", deadlock}, {"pairs", pairs}, {0}});
+    return play(
+        argc, argv,
+        (struct scenario[]){{"relay", relay}, {"deadlock", deadlock}, {"pairs", pairs}, {0}});
 }

@@ -109,7 +109,8 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("traffic");
     TCase *tests = add_case_with_folder(suite, "traffic");
-    tcase_add_loop_test(tests, a_collective_counts_as_the_data_that_ranks_have_for_each_other, 0, KINDS);
+    tcase_add_loop_test(tests, a_collective_counts_as_the_data_that_ranks_have_for_each_other, 0,
+                        KINDS);
     tcase_add_test(tests, an_algorithm_counts_as_its_messages);
     tcase_add_test(tests, load_is_the_work_outside_calls);
     tcase_add_test(tests, large_sums_are_scaled_and_small_ones_survive);
