@@ -34,8 +34,8 @@ TESTS =
 include src/Makemodule.am
 include tests/Makemodule.am
 include src/check/Makemodule.am
-include src/trace/Makemodule.am
 include src/algorithms/Makemodule.am
+include src/trace/Makemodule.am
 include src/mpi/Makemodule.am
 include src/mpi/datatype/Makemodule.am
 include src/mpi/window/Makemodule.am

@@ -43,8 +43,9 @@ static void offer(bool is_first, const char *name, const char *suffix)
 
 int shape_find(const char *collective, const struct collective_shape **shape)
 {
+    const char *name = collective + (strncasecmp(collective, "MPI_", 4) == 0 ? 4 : 0);
     for (*shape = shapes; *shape < shapes + array_length(shapes); ++*shape)
-        if (names_match(collective, collective_name((*shape)->kind)))
+        if (names_match(name, collective_name((*shape)->kind)))
             return CONVENE_OK;
     int error = fail_argument("\"%s\" is not a collective that has algorithms", collective);
     for (size_t i = 0; i < array_length(shapes); i++)

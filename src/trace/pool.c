@@ -4,14 +4,17 @@
 
 #include "trace/record.h"
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { SMALL_PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
 
 bool pool_create(struct pool *pool)
 {
     pool->memory = aligned_alloc(HUGE_PAGE, POOL_BYTES);
-    if (pool->memory)
-        madvise(pool->memory, POOL_BYTES, MADV_HUGEPAGE);
-    return pool->memory != NULL;
+    if (!pool->memory)
+        return false;
+    madvise(pool->memory, POOL_BYTES, MADV_HUGEPAGE);
+    for (size_t offset = 0; offset < POOL_BYTES; offset += SMALL_PAGE)
+        pool->memory[offset] = 0;
+    return true;
 }
 
 bool ledger_add_sheet(struct ledger *ledger, struct pool *pool, size_t item_bytes)

@@ -1,7 +1,8 @@
 /* The memory that all of a trace's ranks record into, and lists that grow in it.
  *
- * It is one block because that bounds it, lets a busy rank use what idle ones leave, and can lie in
- * huge pages: a fault for every small page would cost more than the recording itself. */
+ * It is one block because that bounds it, lets a busy rank use what idle ones leave, and can be
+ * touched before the run. Page faults cost more than recording does, and would show in the trace.
+ */
 #ifndef CONVENE_TRACE_POOL_H
 #define CONVENE_TRACE_POOL_H
 

@@ -48,7 +48,7 @@ is out "reduce=binomial on 3 ranks, root 2, count 1" \
     "" After "  rank 0 has  (nothing)" "  rank 1 has  (nothing)" "  rank 2 has  a0-2" \
     "" "2 rounds, 2 messages, 16 bytes, time 6 (L=1, o=1, g=1)"
 
-try 0 "$explain" allreduce -a ring -n 3
+try 0 "$explain" MPI_Allreduce=ring -n 3
 says out "  0 -> 1   c0,2"
 says out "  rank 1 has  a0-2 b0-2 c0-2"
 

@@ -214,6 +214,13 @@ struct command command_read(int argc, char **argv)
         take_option(&command, &deferred, option);
     if (optind != argc - 1)
         errx(EXIT_USAGE, "name one collective, such as bcast; try --help");
+    char *name = strchr(argv[optind], '='); /* as in a title, or for convene-run */
+    if (name && command.algorithm)
+        errx(EXIT_USAGE, "%s names an algorithm already, so leave out --algorithm", argv[optind]);
+    if (name) {
+        *name = '\0';
+        command.algorithm = name + 1;
+    }
     if (shape_find(argv[optind], &command.experiment.shape))
         errx(EXIT_USAGE, "%s", convene_error_message());
     complete(&command, &deferred);

@@ -18,7 +18,7 @@ function showNotices({data: {failure, gaps, run}}) {
     byId('failure').hidden = !failure;
     if (failure) {
         byId('failure-title').textContent =
-            failure.rank < 0 ? 'The run did not end well' : `Rank ${failure.rank} failed`;
+            failure.rank < 0 ? 'The run failed' : `Rank ${failure.rank} failed`;
         byId('report').textContent = failure.report.trim();
     }
     byId('dropped').hidden = !gaps.length;

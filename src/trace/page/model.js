@@ -44,7 +44,7 @@ const ACTIVITIES = [
     {name: 'send or receive', colour: '#3f7fd4', ink: 'white'},
     {name: 'collective', colour: '#8659c9', ink: 'white'},
     {name: 'other call', colour: '#a9b1bf', ink: '#1d2430'},
-    {name: 'failed or stuck', colour: '#d5443b', ink: 'white'},
+    {name: 'failed or stuck', colour: '#f08a82', ink: '#1d2430'},
 ];
 
 /** @param {CallRow} row @param {Label[]} labels */

@@ -20,7 +20,8 @@
 
 const GUTTER = 72, RIGHT_MARGIN = 10, AXIS = 24;
 const BIN = 2; /* calls narrower than this many pixels are drawn as shares of a column */
-const INK = '#1d2430', FAINT_INK = '#5b6474', FONT = '12px system-ui, sans-serif';
+const INK = '#1d2430', FAINT_INK = '#5b6474', ALARM = '#8f1a13';
+const FONT = '12px system-ui, sans-serif';
 
 /** @param {View} view */
 const pixelsPerTime = view => (view.width - GUTTER - RIGHT_MARGIN) / (view.to - view.from);
@@ -35,7 +36,7 @@ const timeAt = (view, x) => view.from + (x - GUTTER) / pixelsPerTime(view);
  * @param {View} view @param {number} time */
 const clampedX = (view, time) => Math.min(Math.max(xOf(view, time), GUTTER - 4), view.width + 4);
 
-/** The strip that a rank's lanes share.
+/** A rank's strip. Each lane reaches to its bottom, and later ones lie on top.
  * @param {View} view @param {number} rank */
 function stripOf(view, rank) {
     const height = view.rowHeight < 16 ? view.rowHeight - 1 : Math.round(view.rowHeight * 0.56);
@@ -109,17 +110,18 @@ function paintCall(pen, view, call, top, height) {
     pen.fillStyle = ACTIVITIES[call.activity].colour;
     const work = Math.max(right - turn, Math.min(BIN, (right - left) / 4));
     pen.fillRect(right - work, top, work, height);
-    if (right - left < 30 || height < 12)
+    if (right - left < 30 || stripOf(view, call.rank).lane < 12)
         return;
     pen.fillStyle = 'white';
     pen.fillRect(left, top, 1, height);
     const name = call.place.name, short = name.replace(/^(MPI|convene)_/, '');
     const texts = call.awaited < 0 ? [name, short]
-        : [`${name} waits for rank ${call.awaited}`, `${short}, for ${call.awaited}`, short];
+        : [`${name} waits for rank ${call.awaited}`, `${short} waits for ${call.awaited}`, short];
     const inWait = turn - left > right - turn;
     pen.fillStyle = ACTIVITIES[inWait ? WAITING : call.activity].ink;
     paintFitting(pen, inWait || call.trouble ? texts : [name, short],
-                 Math.max(inWait ? left : turn, GUTTER), inWait ? turn : right, top + height / 2);
+                 Math.max(inWait ? left : turn, GUTTER), inWait ? turn : right,
+                 top + stripOf(view, call.rank).lane / 2);
 }
 
 /** A column with one call shows it whole, however short. One with several shows their shares.
@@ -182,7 +184,8 @@ function paintTrack(pen, view, rank) {
     pen.fillRect(left, strip.top, clampedX(view, track.end) - left, strip.height);
     /** @param {(call: Call) => boolean} isWanted */
     const paintLanes = isWanted => track.lanes.forEach((lane, depth) =>
-        paintLane(pen, view, lane, strip.top + depth * strip.lane, strip.lane, isWanted));
+        paintLane(pen, view, lane, strip.top + depth * strip.lane,
+                  strip.height - depth * strip.lane, isWanted));
     paintLanes(call => call.place !== view.chosen);
     pen.globalAlpha = 1;
     if (view.chosen)
@@ -210,7 +213,8 @@ function arrowOf(view, [from, to, sent, received]) {
     const source = stripOf(view, from), target = stripOf(view, to);
     return {
         x0: xOf(view, sent), y0: source.top + (to > from ? source.height : 0),
-        x1: xOf(view, Math.max(sent, received)), y1: target.top + (to < from ? target.height : 0),
+        x1: xOf(view, Math.max(sent, received)),
+        y1: target.top + (to < from ? target.height : 0),
     };
 }
 
@@ -218,7 +222,7 @@ function arrowOf(view, [from, to, sent, received]) {
 function paintArrow(pen, view, message) {
     const {x0, y0, x1, y1} = arrowOf(view, message), isLost = message[3] < 0;
     const angle = Math.atan2(y1 - y0, x1 - x0), head = view.rowHeight < 16 ? 4 : 8;
-    pen.strokeStyle = pen.fillStyle = isLost ? ACTIVITIES[STUCK].colour : INK;
+    pen.strokeStyle = pen.fillStyle = isLost ? ALARM : INK;
     pen.setLineDash(isLost ? [4, 3] : []);
     pen.beginPath();
     pen.moveTo(x0, y0);
@@ -238,7 +242,7 @@ function paintFailure(pen, view) {
     if (!failure)
         return;
     const x = clampedX(view, failure.time);
-    pen.fillStyle = '#8f1a13';
+    pen.fillStyle = ALARM;
     pen.fillRect(x - 1, AXIS, 2, view.height);
     if (failure.rank < 0)
         return;
@@ -256,8 +260,8 @@ function paintFocus(pen, view, call) {
     const strip = stripOf(view, call.rank), left = clampedX(view, call.begin);
     const depth = view.model.tracks[call.rank].lanes.findIndex(lane => lane.includes(call));
     pen.strokeStyle = INK;
-    pen.strokeRect(left, strip.top + depth * strip.lane,
-                   Math.max(clampedX(view, call.end) - left, BIN), strip.lane);
+    const inset = depth * strip.lane, width = Math.max(clampedX(view, call.end) - left, BIN);
+    pen.strokeRect(left, strip.top + inset, width, strip.height - inset);
     const time = call.begin + call.waited;
     if (call.awaited >= 0 && !call.trouble && call.kind !== 'receive')
         paintArrow(pen, view, [call.awaited, call.rank, time, time, 0, 0]);

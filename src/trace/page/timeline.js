@@ -16,13 +16,16 @@ function callAt(view, x, y) {
     const track = view.model.tracks[rank];
     if (!track || x < GUTTER - REACH || y < AXIS)
         return null;
-    const strip = stripOf(view, rank), lane = track.lanes[Math.floor((y - strip.top) / strip.lane)];
-    if (!lane)
-        return null;
-    const time = timeAt(view, x), next = firstFrom(lane, time);
+    const strip = stripOf(view, rank), depth = Math.floor((y - strip.top) / strip.lane);
+    const time = timeAt(view, x);
     /** @param {Call} call */
     const distance = call => Math.max(call.begin - time, time - call.end, 0) * pixelsPerTime(view);
-    return lane.slice(Math.max(next - 1, 0), next + 1).filter(call => distance(call) <= REACH)
+    const lanes = track.lanes[depth] ? track.lanes.slice(0, depth + 1).reverse() : [];
+    const near = lanes.flatMap(lane => {
+        const next = firstFrom(lane, time);
+        return lane.slice(Math.max(next - 1, 0), next + 1);
+    });
+    return near.filter(call => distance(call) <= REACH)
         .sort((a, b) => distance(a) - distance(b))[0] || null;
 }
 
