@@ -81,7 +81,7 @@ static struct usage usage_of_collective(const struct collective *collective)
     const struct convene_comm *comm = collective->operation.comm;
     const struct collective_call *call = &collective->call;
     struct usage usage = {0};
-    if (comm_is_inter(comm))
+    if (comm_is_inter(comm) || call->kind == COLL_BARRIER) /* which sets no other argument */
         return usage;
     struct sides sides = sides_of(call, comm->index);
     bool has_only_send = call->kind == COLL_SCATTER || call->kind == COLL_REDUCE_SCATTER;
@@ -113,8 +113,10 @@ static struct usage usage_of(const struct operation *operation)
 static void sign_exactly(struct collective *collective)
 {
     const struct collective_call *call = &collective->call;
+    if (collective->signature.bytes == 0)
+        return;
     struct sides sides = sides_of(call, collective->operation.comm->index);
-    if (collective->signature.bytes > 0 && (sides.send || sides.recv))
+    if (sides.send || sides.recv)
         collective->signature.type = layout_exact_signature(
             (sides.send ? call->send : call->recv).view.layout, collective->signature.type);
 }
