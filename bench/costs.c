@@ -108,46 +108,6 @@ static double time_step(int ranks, void (*step)(convene_comm *comm))
     return repetition.microseconds;
 }
 
-static void measure_scale(int most_ranks)
-{
-    puts("ranks\tbarrier\tallreduce\t(us per call and rank)");
-    for (int ranks = 16; ranks <= most_ranks; ranks *= 4) {
-        double barrier = time_step(ranks, step_barrier);
-        printf("%d\t%.3g\t%.3g\n", ranks, barrier / ranks,
-               time_step(ranks, step_allreduce) / ranks);
-    }
-}
-
-/* Exploring */
-
-static int make_twenty_calls(convene_comm *comm, void *arg)
-{
-    (void)arg;
-    int rank = convene_rank(comm), size = convene_size(comm), heard;
-    for (int round = 0; round < 5; round++) {
-        convene_request *request;
-        require_ok(convene_isend(comm, &rank, 1, CONVENE_INT32, (rank + 1) % size, 0, &request));
-        require_ok(convene_recv(comm, &heard, 1, CONVENE_INT32, CONVENE_ANY_SOURCE, 0, NULL));
-        require_ok(convene_wait(&request, NULL));
-        step_allreduce(comm);
-    }
-    return 0;
-}
-
-static struct timing explore_schedules(void *ranks, long schedules)
-{
-    double start = now();
-    convene_options options = {.explore = (uint64_t)schedules};
-    require_ok(convene_run_with(*(int *)ranks, &options, make_twenty_calls, NULL));
-    return (struct timing){now() - start, now() - start};
-}
-
-static void measure_explore(int ranks)
-{
-    printf("%.0f schedules a second\n",
-           1e6 / median_microseconds(explore_schedules, &ranks, 2 * FIGURE_SECONDS));
-}
-
 /* A busy machine */
 
 static void *hog(void *stop)
@@ -264,20 +224,23 @@ struct footprint {
     double allocated, resident; /* bytes */
 };
 
+static struct footprint process_footprint(void)
+{
+    struct footprint pages;
+    FILE *file = fopen("/proc/self/statm", "r");
+    require(file && fscanf(file, "%*f %lf %*f %*f %*f %lf", &pages.resident, &pages.allocated) == 2,
+            "cannot read /proc/self/statm");
+    fclose(file);
+    return (struct footprint){pages.allocated * getpagesize(), pages.resident * getpagesize()};
+}
+
 /* Collective. The figures are rank 0's. */
 static struct footprint footprint(convene_comm *comm)
 {
-    struct footprint pages = {0};
     step_barrier(comm);
-    if (convene_rank(comm) == 0) {
-        FILE *file = fopen("/proc/self/statm", "r");
-        require(file &&
-                    fscanf(file, "%*f %lf %*f %*f %*f %lf", &pages.resident, &pages.allocated) == 2,
-                "cannot read /proc/self/statm");
-        fclose(file);
-    }
+    struct footprint bytes = convene_rank(comm) == 0 ? process_footprint() : (struct footprint){0};
     step_barrier(comm);
-    return (struct footprint){pages.allocated * getpagesize(), pages.resident * getpagesize()};
+    return bytes;
 }
 
 static void print_growth(convene_comm *comm, const char *state, struct footprint before)
@@ -323,6 +286,47 @@ static int grow_by_communicators(convene_comm *comm, void *arg)
 static void measure_memory(int ranks)
 {
     require_ok(convene_run(ranks, grow_by_communicators, NULL));
+}
+
+/* Growing teams */
+
+static void step_bcast(convene_comm *comm)
+{
+    double value = convene_rank(comm) == 0;
+    require_ok(convene_bcast_value(comm, &value, 0));
+    require(value == 1, "a broadcast is wrong");
+}
+
+static void step_reduce(convene_comm *comm)
+{
+    double total;
+    require_ok(convene_reduce_value(comm, 1, &total, CONVENE_SUM, 0));
+    require(convene_rank(comm) > 0 || total == convene_size(comm), "a sum is wrong");
+}
+
+static int note_resident_bytes(convene_comm *comm, void *bytes)
+{
+    step_allreduce(comm);
+    double resident = footprint(comm).resident;
+    if (convene_rank(comm) == 0)
+        *(double *)bytes = resident;
+    return 0;
+}
+
+/* Microseconds per call and rank, and KiB for each rank beyond the first, with its stack. */
+static void measure_scale(int most_ranks)
+{
+    void (*const steps[])(convene_comm *) = {step_barrier, step_bcast, step_reduce, step_allreduce};
+    double alone, together;
+    require_ok(convene_run(1, note_resident_bytes, &alone));
+    puts("ranks\tbarrier\tbcast\treduce\tallreduce\tKiB");
+    for (int ranks = 16; ranks <= most_ranks; ranks *= 2) {
+        printf("%d", ranks);
+        require_ok(convene_run(ranks, note_resident_bytes, &together));
+        for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
+            printf("\t%.3g", time_step(ranks, steps[i]) / ranks);
+        printf("\t%.3g\n", (together - alone) / 1024 / (ranks - 1));
+    }
 }
 
 /* OpenMP */
@@ -376,7 +380,7 @@ static const struct figure {
     {"wait", measure_wait, 2, "processor time of a rank that waits a second"},
     {"start", measure_start, 4, "convene_run against creating and joining threads"},
     {"memory", measure_memory, 16, "bytes per rank and communicator, idle and busy"},
-    {"scale", measure_scale, 4096, "time per rank, from 16 ranks up"},
+    {"scale", measure_scale, 4096, "time and memory per rank, from 16 ranks up"},
     {"explore", measure_explore, 4, "schedules a second, of a test with 20 calls on each rank"},
 #ifdef _OPENMP
     {"openmp", measure_openmp, 2, "barrier and allreduce against OpenMP's"},
