@@ -11,12 +11,10 @@ struct root agree_on_root(struct program *program, const struct communicator *co
     return (struct root){is_near ? near_argument : number, id, id == program->id, !is_near};
 }
 
-enum form agree_on_form(struct program *program, const struct communicator *comm)
+enum form agree_on_form(struct program *program)
 {
     static const enum form forms[] = {BLOCKING,    BLOCKING,    BLOCKING,
                                       NONBLOCKING, NONBLOCKING, PERSISTENT};
-    if (program->spares_mpich && comm->is_inter) /* hangs */
-        return BLOCKING;
     return forms[agree_on(program, sizeof forms / sizeof *forms)];
 }
 
@@ -196,7 +194,7 @@ void exchange(struct program *program, const struct communicator *comm)
     call.in_place |= call.kind == BCAST && call.root.is_root;
     find_partners(&call, comm);
 
-    struct operation *operation = operation_begin(program, agree_on_form(program, comm));
+    struct operation *operation = operation_begin(program, agree_on_form(program));
     prepare_send(program, &call, &operation->send);
     prepare_recv(program, &call, &operation->recv);
     if (call.kind == ALLTOALL && call.is_irregular && agree_on(program, 2))

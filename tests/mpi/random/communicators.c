@@ -129,9 +129,8 @@ static struct communicator derive(struct program *program, const struct communic
 {
     typedef struct communicator maker(struct program *, const struct communicator *);
     static maker *const from_intra[] = {duplicate, divide, create, link_neighbours, join_halves};
-    static maker *const from_inter[] = {duplicate, merge, divide};
-    int ways = program->spares_mpich ? 2 : 3; /* it hangs on a split intercommunicator */
-    struct communicator made = old->is_inter ? from_inter[agree_on(program, ways)](program, old)
+    static maker *const from_inter[] = {duplicate, divide, merge};
+    struct communicator made = old->is_inter ? from_inter[agree_on(program, 3)](program, old)
                                              : from_intra[agree_on(program, 5)](program, old);
     if (made.handle != MPI_COMM_NULL) {
         made.rank = number_in(&made.own, program->id);

@@ -15,9 +15,10 @@ static void take_step(struct program *program)
     static step *const on_communicator[] = {
         exchange, exchange,      exchange,      exchange,          reduce, reduce, reduce,
         shift,    send_in_order, send_in_order, send_out_of_order, race,   cancel};
-    enum { STEPS = sizeof on_communicator / sizeof *on_communicator };
+    enum { COLLECTIVES = 7, STEPS = sizeof on_communicator / sizeof *on_communicator };
     int percentile = agree_on(program, 100);
     const struct communicator *comm = &program->communicators[agree_on(program, COMMUNICATORS)];
+    int first = program->spares_mpich && comm->is_inter ? COLLECTIVES : 0; /* where some hang */
     if (percentile < 3)
         replace_communicator(program);
     else if (percentile < 6)
@@ -25,7 +26,7 @@ static void take_step(struct program *program)
     else if (percentile < 10)
         count_remotely(program);
     else if (comm->handle != MPI_COMM_NULL)
-        on_communicator[agree_on(program, STEPS)](program, comm);
+        on_communicator[first + agree_on(program, STEPS - first)](program, comm);
     if (choose(program, 4) == 0)
         complete_some(program);
 }

@@ -114,7 +114,7 @@ static struct reduction agree_on_reduction(struct program *program, const struct
 void reduce(struct program *program, const struct communicator *comm)
 {
     struct reduction call = agree_on_reduction(program, comm);
-    struct operation *operation = operation_begin(program, agree_on_form(program, comm));
+    struct operation *operation = operation_begin(program, agree_on_form(program));
     struct buffer *send = &operation->send, *recv = &operation->recv;
     bool scatters = call.kind == REDUCE_SCATTER_BLOCK || call.kind == REDUCE_SCATTER;
     if (scatters)

@@ -149,7 +149,7 @@ struct root {
     bool is_root, is_leaf; /* in an intracommunicator the root is a leaf too */
 };
 struct root agree_on_root(struct program *program, const struct communicator *comm);
-enum form agree_on_form(struct program *program, const struct communicator *comm);
+enum form agree_on_form(struct program *program);
 
 /* Runs a persistent collective a few times, and then does as operation_called(). */
 void collective_called(struct program *program, struct operation *operation);
