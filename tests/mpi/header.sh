@@ -9,7 +9,7 @@ compile() {
     compiler=$1 statements=$2
     shift 2
     printf '#include <mpi.h>\nvoid f(long *x);\nvoid f(long *x) { (void)x; %s; }\n' "$statements" |
-        $compiler -I"$include" -Wall -Wextra -pedantic -Werror "$@" -c -o "$work/f.o" - 2>"$work/errors"
+        $compiler -I"$include" -Wall -Wextra -pedantic -Werror "$@" -fPIC -shared -o "$work/f.so" - 2>"$work/errors"
 }
 
 refuses() {
@@ -22,7 +22,8 @@ refuses() {
 valid='MPI_Allreduce(MPI_IN_PLACE, x, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD)'
 compile "${CC:?}" "$valid" -x c -std=c89
 compile "${CXX:?}" "$valid" -x c++ -Wold-style-cast
-refuses MPI_File_close "$CC" 'MPI_File file; MPI_File_close(&file)' -x c
+# In C, Clang leaves this to the linker.
+refuses MPI_File_close "$CC" 'MPI_File file; MPI_File_close(&file)' -x c -Wl,--no-undefined
 if command -v clang; then
     compile clang "$valid; MPI_Send((const long *)x, 1, MPI_LONG, 0, 0, MPI_COMM_WORLD)" -x c
     refuses type-safety clang 'MPI_Send(x, 1, MPI_INT, 0, 0, MPI_COMM_WORLD)' -x c++
