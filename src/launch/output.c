@@ -73,13 +73,18 @@ static bool is_merged(const struct outlet *outlet)
     return outlet->descriptor == STDOUT_FILENO || outlet->descriptor == STDERR_FILENO;
 }
 
+static bool write_out(const struct outlet *outlet, const char *text, size_t length)
+{
+    return is_merged(outlet) ? write_merged(outlet, text, length)
+                             : write_all(outlet->descriptor, text, length);
+}
+
 /* Writes the first `length` bytes of what is held. */
 static bool release(struct outlet *outlet, size_t length)
 {
     if (length == 0)
         return true;
-    bool written = is_merged(outlet) ? write_merged(outlet, outlet->held, length)
-                                     : write_all(outlet->descriptor, outlet->held, length);
+    bool written = write_out(outlet, outlet->held, length);
     outlet->length -= length;
     memmove(outlet->held, outlet->held + length, outlet->length);
     return written;
@@ -121,7 +126,10 @@ bool outlet_write(struct outlet *outlet, const char *text, size_t length)
     if (length == 0)
         return true;
     pthread_mutex_lock(&output.lock);
-    bool written = hold(outlet, text, length) && release(outlet, releasable(outlet, length));
+    /* Without memory to hold it, text comes out early rather than not at all. */
+    bool written = hold(outlet, text, length)
+                       ? release(outlet, releasable(outlet, length))
+                       : release(outlet, outlet->length) && write_out(outlet, text, length);
     pthread_mutex_unlock(&output.lock);
     return written;
 }

@@ -13,9 +13,10 @@ static int check_phase(struct mpi_rank *self, enum call_time time)
                                    "not exist; it may not call MPI");
     if (phase == MPI_PHASE_DEAD && !mpi_thread.in_operator)
         mpi_thread_stop(self);
-    if (phase == MPI_PHASE_DOOMED)
+    /* A call that has called the program back has work half done, so the rank ends after that. */
+    if (phase == MPI_PHASE_DOOMED && !mpi_thread.in_operator && mpi_thread.callbacks == 0)
         mpi_end_job(self, MPI_ERR_PROC_ABORTED, "another rank has ended the job");
-    if (phase == MPI_PHASE_RUNNING || phase == MPI_PHASE_DEAD || time == AT_ANY_TIME)
+    if ((phase != MPI_PHASE_BEFORE_INIT && phase != MPI_PHASE_FINALIZED) || time == AT_ANY_TIME)
         return MPI_SUCCESS;
     return fail(MPI_ERR_OTHER, phase == MPI_PHASE_BEFORE_INIT ? "called before MPI_Init"
                                                               : "called after MPI_Finalize");
@@ -99,6 +100,7 @@ void mpi_blame_departing(const struct mpi_object *object)
 struct suspended_call mpi_suspend(struct mpi_rank *self)
 {
     struct call call = mpi_thread.in_operator ? self->core->call : rank_suspend(self->core);
+    mpi_thread.callbacks++;
     return (struct suspended_call){call, mpi_thread.blamed};
 }
 
@@ -106,6 +108,7 @@ void mpi_resume(struct mpi_rank *self, struct suspended_call suspended)
 {
     if (!mpi_thread.in_operator)
         rank_resume(self->core, suspended.call);
+    mpi_thread.callbacks--;
     mpi_blame(suspended.blamed);
 }
 

@@ -47,6 +47,7 @@ struct mpi_thread {
     const struct mpi_object *blamed;
     /* It is in a user's operator, so it has entered its rank already. */
     bool in_operator;
+    int callbacks; /* other functions of the program's that it is in; see mpi_suspend() */
 };
 
 extern _Thread_local struct mpi_thread mpi_thread __attribute__((tls_model("initial-exec")));

@@ -162,7 +162,10 @@ static bool read_mailbox_out_of_order(struct task *task)
         struct match_entry *entry =
             match_any_sender(mailbox->schedule, &arrived, arrived.next, NULL);
         list_remove(&entry->in_order);
-        deliver_message(mailbox, container_of(entry, struct message, entry));
+        if (unlikely(mailbox->lost_message)) /* this one must not take its receive */
+            match_append(&mailbox->messages, entry);
+        else
+            deliver_message(mailbox, container_of(entry, struct message, entry));
     }
     return found;
 }
@@ -265,7 +268,12 @@ static void begin(struct convene_comm *comm, struct receive *receive, int peer)
 static int watch(struct receive *receive)
 {
     struct operation *operation = &receive->operation;
-    return unlikely(operation->comm->rank->instrumented) ? operation_watch(operation) : CONVENE_OK;
+    if (likely(!operation->comm->rank->instrumented))
+        return CONVENE_OK;
+    int error = operation_watch(operation);
+    /* A later receive would get this one's message. */
+    operation->comm->rank->mailbox->lost_message |= error == CONVENE_ERR_NO_MEMORY;
+    return error;
 }
 
 void receive_begin(struct convene_comm *comm, struct receive *receive, int peer, int tag, int lane)

@@ -1,5 +1,6 @@
 /* exit() ends one rank, after running that rank's handlers and destructors. */
 #include "launch/process.h"
+#include "launch/report.h"
 #include "mpi/rank.h"
 
 struct exit_handler {
@@ -13,8 +14,8 @@ static int push(struct exit_handler **list, struct exit_handler handler)
 {
     struct exit_state *state = &process_self()->exit;
     struct exit_handler *latest = malloc(sizeof *latest);
-    if (!latest)
-        return -1;
+    if (!latest) /* C++ would ignore an error, and never run the destructor */
+        refuse("there is no memory to remember what to do at exit");
     pthread_mutex_lock(&state->lock);
     *latest = handler;
     latest->earlier = *list;

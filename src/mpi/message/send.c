@@ -35,6 +35,9 @@ static int start(struct mpi_rank *self, struct mpi_request *request)
     } else {
         begin_send(request->comm, &sending->send, sending->to, core_mode(sending->mode));
     }
+    /* Told only at its completion, the loss would let later messages take this one's receive. */
+    if (unlikely(sending->send.operation.error == CONVENE_ERR_NO_MEMORY))
+        return from_core(operation_result(&sending->send.operation));
     request->operation = &sending->send.operation;
     return MPI_SUCCESS;
 }
@@ -54,7 +57,13 @@ static int make_request(struct mpi_rank *self, struct mpi_comm *comm, struct end
     ((struct sending *)request)->to = to;
     ((struct sending *)request)->mode = mode;
     request->is_persistent = form->mode == PERSISTENT;
-    return request->is_persistent ? MPI_SUCCESS : start(self, request);
+    int error = request->is_persistent ? MPI_SUCCESS : start(self, request);
+    if (unlikely(error)) {
+        handle_destroy(&self->handles, *form->request);
+        mpi_request_recycle(self, request);
+        *form->request = MPI_REQUEST_NULL;
+    }
+    return error;
 }
 
 static inline int send_in_mode(struct mpi_rank *self, const void *buf, MPI_Count count,
