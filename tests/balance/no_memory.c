@@ -1,28 +1,13 @@
-/* Fails each of the library's allocations in turn. The program is linked with a copy of the library
- * whose calls to the allocator come here. */
+/* Fails each of the library's allocations in turn. */
 #include <convene/balance.h>
 
 #include "support/ranks.h"
+#include "support/shortage.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { RANKS = 3, OBJECTS = 12 };
-
-/* This thread's allocation that fails, counted from 1; 0 for none. */
-static _Thread_local int countdown;
-
-#define WRAP(name, parameters, arguments)                                      \
-    void *__real_##name parameters;                                            \
-    __attribute__((visibility("default"))) void *__wrap_##name parameters;     \
-    void *__wrap_##name parameters                                             \
-    {                                                                          \
-        return countdown && --countdown == 0 ? NULL : __real_##name arguments; \
-    }
-
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(reallocarray, (void *array, size_t count, size_t size), (array, count, size))
 
 /* The objects are empty, and only counted. */
 static _Thread_local int alive;
@@ -67,10 +52,10 @@ static void rebalance_until_it_works(convene_comm *comm, const void *arg)
     }
     int failing = 1;
     for (;; failing++) {
-        countdown = convene_rank(comm) == *(const int *)arg ? failing : 0;
+        shortage_begin_on_thread(convene_rank(comm) == *(const int *)arg ? failing : 0);
         int error =
             convene_balancer_rebalance(balancer, &(convene_balance_options){.team_size = 2}, NULL);
-        countdown = 0;
+        shortage_end_on_thread();
         if (!error)
             break;
         EXPECT(error == CONVENE_ERR_NO_MEMORY && convene_balancer_count(balancer) == own);
@@ -108,12 +93,12 @@ static int read_and_place(void)
 START_TEST(reading_and_placing_report_it)
 {
     int failing = 0, error;
+    bool none_failed;
     do {
-        countdown = ++failing;
+        shortage_begin_on_thread(++failing);
         error = read_and_place();
-    } while (error == CONVENE_ERR_NO_MEMORY && countdown == 0);
-    bool none_failed = countdown > 0;
-    countdown = 0;
+        none_failed = shortage_end_on_thread();
+    } while (error == CONVENE_ERR_NO_MEMORY && !none_failed);
     EXPECT(error == CONVENE_OK && none_failed);
     EXPECT(failing > 50);
 }

@@ -1,24 +1,6 @@
-/* Fails each of the library's allocations in turn, on one rank. The linker's --wrap sends them
- * here, and leaves those of libconvene alone. */
+/* Fails each of the library's allocations in turn, on one rank, but none of libconvene's. */
 #include "linalg/fixtures.h"
-
-static _Thread_local uint64_t allocations_until_failure; /* 0 for never */
-
-static bool must_fail(void)
-{
-    return allocations_until_failure > 0 && --allocations_until_failure == 0;
-}
-
-#define WRAP(name, parameters, arguments)                                  \
-    void *__real_##name parameters;                                        \
-    __attribute__((visibility("default"))) void *__wrap_##name parameters; \
-    void *__wrap_##name parameters                                         \
-    {                                                                      \
-        return must_fail() ? NULL : __real_##name arguments;               \
-    }
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+#include "support/shortage.h"
 
 enum { LENGTH = 6 };
 
@@ -80,11 +62,10 @@ static int use_everything(convene_comm *comm)
 
 static void fail_each_allocation(convene_comm *comm, uint64_t victim)
 {
-    for (uint64_t nth = 1;; nth++) {
-        allocations_until_failure = convene_rank(comm) == (int)victim ? nth : 0;
+    for (long nth = 1;; nth++) {
+        shortage_begin_on_thread(convene_rank(comm) == (int)victim ? nth : 0);
         int error = use_everything(comm);
-        bool failed = allocations_until_failure == 0;
-        allocations_until_failure = 0;
+        bool failed = !shortage_end_on_thread();
         EXPECT_OK(convene_bcast(comm, &failed, 1, CONVENE_BOOL, (int)victim));
         if (!failed) {
             EXPECT(error == CONVENE_OK && nth > 40);

@@ -1,94 +1,18 @@
 /* Each allocation and each thread creation fails in turn. The result is an error or the right
- * answer, never a hang or a leak. The linker's --wrap sends the library's calls here. */
-#include <errno.h>
-#include <pthread.h>
-#include <stdarg.h>
-#include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-
+ * answer, never a hang or a leak. */
 #include "native/trial.h"
+#include "support/shortage.h"
 
 enum { RANKS = 3, LARGE = 5000 };
-
-static atomic_long attempts, live_blocks;
-static long failing_attempt;      /* from 1; 0 for none */
-static bool failure_lasts;        /* every later attempt fails too */
-static _Thread_local bool exempt; /* the test's own allocations */
-
-static bool should_fail(void)
-{
-    if (!failing_attempt || exempt)
-        return false;
-    long attempt = ++attempts;
-    return failure_lasts ? attempt >= failing_attempt : attempt == failing_attempt;
-}
-
-static void *counted(void *block)
-{
-    live_blocks += block != NULL;
-    return block;
-}
-
-// NOLINTBEGIN(bugprone-macro-parentheses): types and parameter lists
-#define WRAP(type, name, parameters) \
-    type __real_##name parameters;   \
-    type __wrap_##name parameters;   \
-    type __wrap_##name parameters
-#define WRAP_ALLOCATOR(name, parameters, arguments)                     \
-    void *__real_##name parameters, *__wrap_##name parameters;          \
-    void *__wrap_##name parameters                                      \
-    {                                                                   \
-        return should_fail() ? NULL : counted(__real_##name arguments); \
-    }
-// NOLINTEND(bugprone-macro-parentheses)
-
-WRAP_ALLOCATOR(malloc, (size_t size), (size))
-WRAP_ALLOCATOR(calloc, (size_t count, size_t size), (count, size))
-WRAP_ALLOCATOR(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
-WRAP_ALLOCATOR(strdup, (const char *text), (text))
-
-WRAP(void, free, (void *block))
-{
-    live_blocks -= block != NULL;
-    __real_free(block);
-}
-
-WRAP(int, vasprintf, (char **text, const char *format, va_list arguments))
-{
-    int length = should_fail() ? -1 : __real_vasprintf(text, format, arguments);
-    live_blocks += length >= 0;
-    return length;
-}
-
-WRAP(FILE *, open_memstream, (char **text, size_t *length))
-{
-    FILE *file = should_fail() ? NULL : __real_open_memstream(text, length);
-    live_blocks += file != NULL;
-    return file;
-}
-
-/* What it looks up is kept for the life of the process. */
-WRAP(const char *, source_of, (const void *site))
-{
-    (void)site;
-    return "";
-}
-
-WRAP(int, pthread_create,
-     (pthread_t * thread, const pthread_attr_t *attributes, void *(*run)(void *), void *arg))
-{
-    return should_fail() ? EAGAIN : __real_pthread_create(thread, attributes, run, arg);
-}
 
 /* Workloads. A rank returns at its first error. */
 
 static int try_collective(convene_comm *comm, struct scenario scenario)
 {
     struct trial trial;
-    exempt = true;
+    shortage_spare_thread(true);
     trial_prepare(&trial, comm, scenario);
-    exempt = false;
+    shortage_spare_thread(false);
     int error = trial_call(&trial);
     trial_finish(&trial, error);
     return error;
@@ -179,35 +103,23 @@ static int (*const workloads[])(convene_comm *, void *) = {use_collectives, use_
                                                            use_messages, use_joined_team};
 enum { WORKLOADS = sizeof workloads / sizeof *workloads };
 
-static void *run_workload(void *index)
+static int run_workload(void *index)
 {
-    return (void *)(intptr_t)convene_run(RANKS, workloads[(intptr_t)index], NULL);
-}
-
-/* It runs on a thread of its own, whose end frees the error message. */
-static int run_failing_at(int workload, long attempt)
-{
-    pthread_t thread;
-    void *result;
-    long blocks = live_blocks;
-    attempts = 0;
-    failing_attempt = attempt;
-    EXPECT(__real_pthread_create(&thread, NULL, run_workload, (void *)(intptr_t)workload) == 0);
-    pthread_join(thread, &result);
-    failing_attempt = 0;
-    EXPECT_THAT(live_blocks == blocks, "failing attempt %ld leaks %ld blocks", attempt,
-                live_blocks - blocks);
-    return (int)(intptr_t)result;
+    return convene_run(RANKS, workloads[*(int *)index], NULL);
 }
 
 START_TEST(each_attempt_fails_in_turn)
 {
     use_protocol((enum protocol)(_i % PROTOCOLS));
-    failure_lasts = _i / PROTOCOLS % 2;
+    bool lasts = _i / PROTOCOLS % 2;
     int workload = _i / PROTOCOLS / 2, memory_errors = 0, thread_errors = 0;
     for (long attempt = 1;; attempt++) {
-        int error = run_failing_at(workload, attempt);
-        if (attempts < attempt) {
+        struct shortage_outcome outcome =
+            shortage_run((struct shortage){attempt, lasts}, run_workload, &workload);
+        int error = outcome.result;
+        EXPECT_THAT(!outcome.leaked_blocks, "failing attempt %ld leaks %ld blocks", attempt,
+                    outcome.leaked_blocks);
+        if (!outcome.has_struck) {
             ck_assert_int_eq(error, CONVENE_OK);
             break;
         }
