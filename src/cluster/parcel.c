@@ -6,8 +6,13 @@
 #include "coll/exchange.h"
 #include "coll/fold.h"
 
-/* Parcels go with the meeting while they are this much together, or this little each. */
-enum { MOST_BYTES_IN_ALL = 7168, ALWAYS_FITS_BYTES = 48 };
+/* Parcels go with the meeting if they are tiny, or else while there is room for them: some for one
+ * from each process, and more for all. A plan's steps cost more where threads take turns. */
+enum {
+    ALWAYS_FITS_BYTES = 48,
+    MOST_BYTES_ACROSS = 7168,
+    MOST_BYTES_IN_ALL = 8 * MOST_BYTES_ACROSS
+};
 
 struct index {
     uint32_t bytes;    /* of the whole parcel */
@@ -56,11 +61,14 @@ static size_t index_bytes(int blocks)
 
 static bool fits(const struct collective *collective, size_t bytes)
 {
+    if (likely(bytes <= ALWAYS_FITS_BYTES))
+        return true;
     bool is_alone =
         collective->engine == &exchange_engine && patterns[collective->call.kind].from_root;
-    size_t senders = is_alone ? 1 : (size_t)comm_of(collective)->size;
-    return bytes <= ALWAYS_FITS_BYTES ||
-           (bytes <= MOST_BYTES_IN_ALL && bytes * senders <= MOST_BYTES_IN_ALL);
+    const struct team *team = comm_of(collective)->team;
+    return bytes <= MOST_BYTES_ACROSS &&
+           (is_alone || (bytes * (size_t)team->span->places <= MOST_BYTES_ACROSS &&
+                         bytes * (size_t)team->size <= MOST_BYTES_IN_ALL));
 }
 
 size_t parcel_bytes(const struct collective *collective)
