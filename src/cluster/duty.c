@@ -41,6 +41,8 @@ static bool poll_network(struct process *process)
         if (kind == PACKET_MANIFESTS || kind == PACKET_MESSAGE) /* somebody may be waiting */
             break;
     }
+    if (unlikely(process->is_broken)) /* should that fail too, the job is aborted in time */
+        process->transport->discard(process->transport, PACKET_TAG);
     if (!messages_advance(process) && process->tally.stirrings == stirrings)
         return advanced;
     atomic_store_explicit(&process->idle_naps, 0, memory_order_relaxed);

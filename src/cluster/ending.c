@@ -1,6 +1,7 @@
 #include "cluster/ending.h"
 
 #include "os/clock.h"
+#include "request/operation.h"
 
 static void tell_all(struct process *process, struct header header, const char *text)
 {
@@ -49,12 +50,23 @@ void process_fail(struct process *process, int status)
 
 void process_break(struct process *process, int error)
 {
-    if (process->is_broken)
-        return;
+    bool was_broken = process->is_broken;
     convene_set_error(error, "in process %d: %s", process_index(process), convene_error_message());
     process_note_breakage(process, error, convene_error_message());
     process_fail(process, error);
-    tell_all(process, (struct header){PACKET_BREAKAGE, .value = error}, process->breakage.message);
+    if (!was_broken)
+        tell_all(process, (struct header){PACKET_BREAKAGE, .value = error},
+                 process->breakage.message);
+}
+
+void process_find_cause(struct operation *operation)
+{
+    const struct process *process = process_of(operation->comm->rank->job);
+    if (!process->is_broken)
+        return;
+    free(operation->message);
+    operation->error = fault_raise(process->breakage);
+    operation->message = error_take();
 }
 
 void ending_hear(struct process *process, const struct packet *packet)

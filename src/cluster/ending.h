@@ -17,6 +17,8 @@ COLD void process_break(struct process *process, int error);
 /* Breaks the job in this process alone, for a reason that the others know. */
 void process_note_breakage(struct process *process, int error, const char *message);
 
+void process_find_cause(struct operation *operation);
+
 void ending_hear(struct process *process, const struct packet *packet);
 
 void process_abort_if_overdue(struct process *process);

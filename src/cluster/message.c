@@ -305,9 +305,9 @@ bool messages_advance(struct process *process)
     list_for_each (link, &process->hauls) {
         struct offer *offer = container_of(link, struct offer, link);
         advanced |= plan_advance(process, &offer->plan, NULL);
-        if (!plan_is_over(process, &offer->plan))
+        if (!plan_is_over(&offer->plan))
             continue;
-        plan_destroy(process, &offer->plan);
+        plan_destroy(&offer->plan);
         if (offer->send)
             hand_back(offer, OFFER_ENDED);
         else

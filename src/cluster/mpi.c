@@ -112,6 +112,26 @@ static int cancel(struct flight *flight)
     return CONVENE_OK;
 }
 
+static int discard(const struct transport *transport, int kept_tag)
+{
+    for (;;) {
+        int has_come, bytes;
+        MPI_Status status;
+        TRY_MPI(MPI_Iprobe, MPI_ANY_SOURCE, MPI_ANY_TAG, comm_of(transport), &has_come, &status);
+        if (!has_come || status.MPI_TAG == kept_tag)
+            return CONVENE_OK;
+        TRY_MPI(MPI_Get_count, &status, MPI_BYTE, &bytes);
+        void *bin = malloc((size_t)bytes);
+        if (!bin)
+            return fail(CONVENE_ERR_NO_MEMORY, "no memory to discard %d bytes", bytes);
+        int code = MPI_Recv(bin, bytes, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG,
+                            comm_of(transport), MPI_STATUS_IGNORE);
+        free(bin);
+        if (code != MPI_SUCCESS)
+            return fail_in_mpi("MPI_Recv", code);
+    }
+}
+
 static void abort_job(const struct transport *transport, int status, const char *reason)
 {
     fprintf(stderr, "convene: ending the job, because %s\n", reason);
@@ -168,7 +188,7 @@ static int run_on_own(MPI_Comm comm, int threads, int (*body)(convene_comm *, vo
 {
     struct mpi_transport mpi = {{TRANSPORT_VERSION, .agree = agree, .send = start_send,
                                  .receive = start_receive, .test = test, .cancel = cancel,
-                                 .abort = abort_job},
+                                 .discard = discard, .abort = abort_job},
                                 comm};
     struct transport *transport = &mpi.transport;
     TRY_MPI(MPI_Comm_set_errhandler, comm, MPI_ERRORS_RETURN);

@@ -187,9 +187,9 @@ void packet_send(struct process *process, int to, struct packet *packet)
 
 void packet_send_copy(struct process *process, int to, struct header header, const void *payload)
 {
-    struct packet *packet = packet_create(process, header);
-    if (!packet)
-        return;
+    struct packet *packet;
+    while (unlikely(!(packet = packet_create(process, header))))
+        process_abort_if_overdue(process);
     if (payload)
         copy_bytes(packet->payload, payload, header.bytes);
     packet_send(process, to, packet);

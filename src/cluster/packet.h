@@ -65,7 +65,8 @@ void packets_release(struct process *process, struct list *packets);
 /* Takes one holder's place. */
 void packet_send(struct process *process, int to, struct packet *packet);
 
-/* Sends a copy of `payload`, which has `header.bytes`. */
+/* These send a copy of `payload`, which has `header.bytes`. Even a broken job needs such packets to
+ * end, so they wait for memory as long as its grace lasts. */
 void packet_send_copy(struct process *process, int to, struct header header, const void *payload);
 void packet_send_to_all(struct process *process, struct header header, const void *payload);
 

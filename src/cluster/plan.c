@@ -149,6 +149,20 @@ static bool take_a_step(struct process *process, struct plan *plan, void *worker
     return true;
 }
 
+/* The buffers are not free until every flight has landed. A send lands when the other process,
+ * being broken too, discards it. */
+static void give_up(struct process *process, struct plan *plan)
+{
+    plan->is_given_up = true;
+    for (size_t i = plan->ended; i < plan->begun; i++) {
+        struct step *step = &plan->steps[i];
+        if (step->kind == STEP_RECEIVE && step->is_in_flight && !step->is_cancelled)
+            process->transport->cancel(&step->flight);
+        step->is_cancelled = true;
+        plan->is_given_up &= has_landed(process, step);
+    }
+}
+
 bool plan_advance(struct process *process, struct plan *plan, void *worker)
 {
     if (plan->lacks_memory)
@@ -157,21 +171,15 @@ bool plan_advance(struct process *process, struct plan *plan, void *worker)
     bool advanced = false;
     while (!process->is_broken && take_a_step(process, plan, worker))
         advanced = true;
+    if (unlikely(process->is_broken))
+        give_up(process, plan);
     return advanced;
 }
 
-void plan_destroy(struct process *process, struct plan *plan)
+void plan_destroy(struct plan *plan)
 {
-    bool is_settled = true;
-    for (size_t i = plan->ended; i < plan->begun; i++) {
-        struct step *step = &plan->steps[i];
-        if (step->is_in_flight && step->kind == STEP_RECEIVE)
-            process->transport->cancel(&step->flight);
-        is_settled &= has_landed(process, step);
-    }
     if (plan->lease.tag)
         list_remove(&plan->lease.link);
-    if (is_settled) /* otherwise the job is broken, and MPI may yet write there */
-        free(plan->scratch);
+    free(plan->scratch);
     free(plan->steps);
 }

@@ -24,7 +24,7 @@ struct route {
 
 struct step {
     enum { STEP_SEND, STEP_RECEIVE, STEP_COPY, STEP_WORK, STEP_FENCE } kind;
-    bool is_in_flight;
+    bool is_in_flight, is_cancelled;
     char *to;
     const char *from;
     size_t bytes;
@@ -46,7 +46,7 @@ struct plan {
     size_t count, capacity;
     size_t begun, ended; /* the steps before these */
     int working;         /* threads that are in a step, outside the lock */
-    bool lacks_memory;
+    bool lacks_memory, is_given_up;
     char *scratch;
     struct lease lease;
     void (*work)(const struct plan *plan, const struct step *step, void *worker);
@@ -65,12 +65,12 @@ char *plan_scratch(struct plan *plan, size_t count, size_t size);
 /* Says whether it got anywhere. It lets go of the lock during a copy or work. */
 bool plan_advance(struct process *process, struct plan *plan, void *worker);
 
-/* It has ended or, in a broken job, can be given up. */
-static inline bool plan_is_over(const struct process *process, const struct plan *plan)
+/* It has ended or, in a broken job, has been given up. */
+static inline bool plan_is_over(const struct plan *plan)
 {
-    return plan->working == 0 && (plan->ended == plan->count || process->is_broken);
+    return plan->working == 0 && (plan->ended == plan->count || plan->is_given_up);
 }
 
-void plan_destroy(struct process *process, struct plan *plan);
+void plan_destroy(struct plan *plan);
 
 #endif

@@ -162,6 +162,7 @@ int convene_private_run_across(const struct transport *transport,
                                          .interrupt = span_interrupt,
                                          .start_send = message_send,
                                          .accept = message_accept,
+                                         .find_cause = process_find_cause,
                                          .doze = duty_doze},
                               .transport = transport,
                               .lock = PTHREAD_MUTEX_INITIALIZER};

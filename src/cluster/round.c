@@ -164,7 +164,7 @@ static void conclude(struct round *round, int error)
     struct span *span = round->span;
     struct team *team = span->team;
     round->fault = (struct fault){error, error ? error_take() : NULL};
-    plan_destroy(span->process, &round->plan);
+    plan_destroy(&round->plan);
     *slot_for(span, round->number) = NULL;
     span->attended--;
     flag_raise(&round->phase, PHASE_OVER);
@@ -220,7 +220,7 @@ static bool advance_round(struct round *round, struct collective *worker)
     if (flag_read(&round->phase) != PHASE_MOVING)
         return advanced;
     advanced |= plan_advance(process, &round->plan, worker);
-    if (!plan_is_over(process, &round->plan))
+    if (!plan_is_over(&round->plan))
         return advanced;
     conclude(round, process->is_broken ? fail_as_doomed(span) : CONVENE_OK);
     return true;

@@ -65,6 +65,8 @@ static void count_answer(struct process *process, struct tally answer)
 static void inquire_if_due(struct process *process, struct tally own)
 {
     struct standstill *standstill = &process->standstill;
+    if (!standstill->next_inquiry) /* a short run is spared them */
+        standstill->next_inquiry = clock_now() + NANOSECONDS_BETWEEN_INQUIRIES;
     if (standstill->unanswered || process_all_have_finished(process) ||
         clock_now() < standstill->next_inquiry)
         return;

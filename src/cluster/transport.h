@@ -20,8 +20,9 @@ struct peer {
     uint64_t processors; /* the same for processes that run on the same ones */
 };
 
-/* Bytes from one process to another with one tag arrive in order. Only `agree` waits, and no two
- * functions are called at once. Each returns CONVENE_OK, or an error with its message. */
+/* Bytes from one process to another with one tag arrive in order. Only `agree` and `discard` wait,
+ * and no two functions are called at once. Each returns CONVENE_OK, or an error with its message.
+ */
 struct transport {
     int version;
     int process, processes;
@@ -38,6 +39,9 @@ struct transport {
     int (*test)(struct flight *, bool *landed, int *from);
     /* Withdraws a receive. It must still be tested until it lands. */
     int (*cancel)(struct flight *);
+    /* Takes in and drops what has come with no receive to meet it, up to the first with `kept_tag`.
+     * Its senders could not finish otherwise. */
+    int (*discard)(const struct transport *, int kept_tag);
     /* Ends every process, saying why. */
     void (*abort)(const struct transport *, int status, const char *reason);
 };

@@ -1,6 +1,7 @@
 #include "request/operation.h"
 
 #include "request/schedule.h"
+#include "team/bridge.h"
 
 int operation_result_by_detour(struct operation *operation)
 {
@@ -11,6 +12,8 @@ int operation_result_by_detour(struct operation *operation)
     operation->is_watched = false;
     if (!operation->error)
         return error;
+    if (job->bridge && operation->error == CONVENE_ERR_RANK_LEFT)
+        job->bridge->find_cause(operation);
     error_restore(operation->error, operation->message);
     operation->message = NULL;
     /* A rank that has heard of a death may skip collectives, so its later ones must match none. */

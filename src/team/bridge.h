@@ -9,6 +9,7 @@
 #include "team/team.h"
 
 struct collective;
+struct operation;
 struct operations;
 struct receive;
 struct send;
@@ -25,6 +26,9 @@ struct bridge {
     /* For a message to a stand-in, and for a matched transfer from one. */
     void (*start_send)(struct send *send, uint32_t signature, bool is_buffered);
     void (*accept)(struct receive *receive, size_t bytes);
+
+    /* For one that failed because a rank has left: puts in the error that made it, if known. */
+    void (*find_cause)(struct operation *operation);
 
     /* In place of a sleep on the armed bell, which no other process could ring. */
     void (*doze)(struct rank *rank, const struct operations *operations);
