@@ -3,6 +3,7 @@
 
 #include <convene/cluster.h>
 #include <convene/corrected.h>
+#include <convene/faults.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,18 +106,19 @@ START_TEST(every_process_learns_the_first_failure)
 }
 END_TEST
 
-static int meet_a_fault(convene_comm *comm, void *sends)
+static int meet_a_fault(convene_comm *comm, void *turn)
 {
+    size_t count = *(int *)turn % 2 ? LARGE : 1;
     static const double ones[LARGE] = {1};
     static _Thread_local double sums[LARGE];
     int rank = convene_rank(comm), size = convene_size(comm), error = CONVENE_OK;
     if (rank == 2)
-        sends_before_fault = *(int *)sends;
+        sends_before_fault = *(int *)turn / 2;
     while (!error) {
-        error = convene_sendrecv(comm, ones, 1, (rank + 1) % size, sums, 1,
+        error = convene_sendrecv(comm, ones, count, (rank + 1) % size, sums, count,
                                  (rank + size - 1) % size, CONVENE_DOUBLE, 0, NULL);
         if (!error)
-            error = convene_allreduce(comm, ones, sums, 1, CONVENE_DOUBLE, CONVENE_SUM);
+            error = convene_allreduce(comm, ones, sums, count, CONVENE_DOUBLE, CONVENE_SUM);
     }
     if (process == 1)
         EXPECT_ERROR(error, CONVENE_ERR_TRANSPORT, "MPI_Isend failed");
@@ -176,6 +178,16 @@ RANKS_TEST(a_call_without_a_request_releases_other_processes, 3)
     EXPECT_OK(convene_barrier(comm));
     EXPECT_ERROR(rank ? convene_barrier(comm) : convene_ibarrier(comm, NULL), CONVENE_ERR_ARGUMENT,
                  "NULL");
+}
+
+RANKS_TEST(recovery_is_refused, 3)
+{
+    convene_comm *survivors;
+    EXPECT_ERROR(convene_die(comm), CONVENE_ERR_ARGUMENT, "one process");
+    EXPECT_ERROR(convene_revoke(comm), CONVENE_ERR_ARGUMENT, "one process");
+    EXPECT_ERROR(convene_shrink(comm, &survivors), CONVENE_ERR_ARGUMENT, "one process");
+    EXPECT_ERROR(convene_agree(comm, &(int){0}), CONVENE_ERR_ARGUMENT, "one process");
+    EXPECT_OK(convene_barrier(comm));
 }
 
 RANKS_TEST(reduction_of_more_than_2_gib, 2 + 2 * _i)
@@ -245,13 +257,14 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_applications_communicator_keeps_its_own_messages);
     tcase_add_test(tests, bad_arguments_fail_in_every_process);
     tcase_add_test(tests, every_process_learns_the_first_failure);
-    tcase_add_loop_test(tests, an_mpi_error_comes_back_with_its_text, 0, 6);
+    tcase_add_loop_test(tests, an_mpi_error_comes_back_with_its_text, 0, 24);
 
     tests = add_case(suite, "calls");
     tcase_add_test(tests, borrowing_copies);
     tcase_add_loop_test(tests, corrected_broadcasts_reach_every_live_rank, 0, 1 << 5);
     tcase_add_test(tests, an_uncorrected_broadcast_tells_those_it_misses);
     tcase_add_test(tests, a_call_without_a_request_releases_other_processes);
+    tcase_add_test(tests, recovery_is_refused);
 
     tests = add_case(suite, "deadlocks");
     tcase_add_loop_test(tests, a_deadlock_is_found, 0, KNOTS);

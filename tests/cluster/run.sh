@@ -38,6 +38,7 @@ if [ "${1-}" = slow ]; then
 fi
 
 run 3x2 tests/cluster/processes
+run 2x2 tests/cluster/no_memory
 if [ -n "${SANITIZED-}" ]; then
     run 3x2 $native/leaving-across
     run 2x2 $native/messages-across $native/split-across
