@@ -71,7 +71,7 @@ static void write_calls(struct json_writer *json, const struct story *story)
         const struct traced_call *call = span->call;
         json_write(json, NULL, "[ii ff if s I s i ii I]", span->rank, span->place->index,
                    call->begin, span->end, span->awaited, span->wait_end - call->begin,
-                   call->is_open || call->has_failed ? span_outcome(span) : "",
+                   call->is_open || call->has_failed || call->is_fatal ? span_outcome(span) : "",
                    (long long)call->repeats + 1, kind_of(call), span->comm ? span->comm->index : -1,
                    call->peer, call->tag, (long long)call->bytes);
     }

@@ -33,6 +33,7 @@ static void *stand_by(void *unused)
     while (sem_wait(&rescue.summons) != 0)
         continue;
     if (!rescue.is_dismissed) {
+        pthread_detach(pthread_self());
         trace_write_early(rescue.job, rescue.culprit, rescue.cause);
         rescue.state = WRITTEN;
     }
@@ -108,8 +109,10 @@ void rescue_unwatch(const struct job *job)
     if (change_state(WATCHING, CHANGING)) {
         rescue.is_dismissed = true;
         sem_post(&rescue.summons);
+        pthread_join(rescue.scribe, NULL);
     }
-    pthread_join(rescue.scribe, NULL); /* which may be reading the job */
+    while (rescue.state == WRITING) /* the scribe is reading the job */
+        poll(NULL, 0, 1);
     fatal_signals_redirect(on_signal, SIG_DFL);
     rescue.job = NULL;
     rescue.state = UNUSED;

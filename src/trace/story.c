@@ -120,5 +120,7 @@ void story_free(struct story *story)
 
 const char *span_outcome(const struct span *span)
 {
+    if (span->call->is_fatal)
+        return "killed";
     return span->call->has_failed ? "failed" : span->call->is_open ? "never returned" : "returned";
 }

@@ -58,7 +58,7 @@ static inline size_t story_span_count(const struct story *story)
 /* Sets each span's `awaited` and `wait_end`. False without memory. */
 bool story_find_waits(struct story *story);
 
-/* "returned", "failed" or "never returned". */
+/* "returned", "failed", "killed" or "never returned". */
 const char *span_outcome(const struct span *span);
 
 /* The two formats, for replace_file(). */

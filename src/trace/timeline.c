@@ -129,7 +129,7 @@ static void fold_poll(struct track *track, const struct traced_call *call, doubl
     track->count = --track->first.count;
 }
 
-static void end_call(const struct timeline *timeline, struct track *track)
+static void end_call(const struct timeline *timeline, struct track *track, bool is_dead)
 {
     struct strand *strand = own_strand(track);
     if (!strand)
@@ -141,7 +141,9 @@ static void end_call(const struct timeline *timeline, struct track *track)
         return;
     call->end = stamp(timeline, false);
     call->is_open = false;
-    if (!call->has_operation && number == track->count && !track->is_cut)
+    call->is_fatal = is_dead && !track->has_died;
+    track->has_died = is_dead;
+    if (!is_dead && !call->has_operation && number == track->count && !track->is_cut)
         fold_poll(track, call, timeline->record->job->clock ? 0 : POLL_GAP);
 }
 
@@ -168,7 +170,7 @@ static void call_ends(struct instrument *self, struct rank *rank)
 {
     struct track *track = take_track(self, rank);
     if (track) {
-        end_call(timeline_of(self), track);
+        end_call(timeline_of(self), track, rank->is_dead);
         let_go(track);
     }
 }

@@ -19,6 +19,7 @@ struct traced_call {
     uint32_t repeats; /* more calls that it stands for: the rest of a polling loop */
     uint16_t strand;
     bool is_open, has_failed;
+    bool is_fatal; /* the rank was killed in it */
     /* What follows is about its first operation, or the first to fail. */
     bool has_operation, has_others, is_on_world;
     bool joins_round, ends_round; /* both, in a blocking collective */
@@ -45,7 +46,7 @@ struct comm_name {
 
 struct track {
     _Alignas(CACHE_LINE) atomic_bool is_in_use; /* by a hook */
-    bool is_cut;
+    bool is_cut, has_died;
     double start;              /* when its thread started, or else its first call; or negative */
     uint64_t count;            /* of all calls */
     uint64_t dropped_messages; /* sends and receives */

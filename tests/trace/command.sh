@@ -35,6 +35,9 @@ says other.json 'exited with status 5'
 run 16 -n 2 --explore 3 --trace t.json "$scenes" deadlock
 says t.json 'deadlock: every rank is waiting'
 
+run 101 -n 2 --kill 0@2 --trace t.json "$scenes" relay
+says t.json '"outcome":"killed"'
+
 run 0 -n 2 --trace t.json "$scenes" threads
 grep -c '"ph":"f"' t.json >count
 is count 200

@@ -132,8 +132,8 @@ function budgetOf(track, unrecorded) {
  * @param {Track} track */
 function hasFinished(track) {
     const last = lastOf(track.lanes[0]);
-    return Boolean(last) &&
-        /^(exit|MPI_Finalize|the end of its .*|convene_comm_free)$/.test(last.place.name);
+    return Boolean(last) && (last.trouble === 'killed' ||
+        /^(exit|MPI_Finalize|the end of its .*|convene_comm_free)$/.test(last.place.name));
 }
 
 /** @param {Data} data @returns {Model} */

@@ -114,7 +114,8 @@ function paintCall(pen, view, call, top, height) {
         return;
     pen.fillStyle = 'white';
     pen.fillRect(left, top, 1, height);
-    const name = call.place.name, short = name.replace(/^(MPI|convene)_/, '');
+    const name = (call.trouble === 'killed' ? 'killed in ' : '') + call.place.name;
+    const short = name.replace(/^(MPI|convene)_/, '');
     const texts = call.awaited < 0 ? [name, short]
         : [`${name} waits for rank ${call.awaited}`, `${short} waits for ${call.awaited}`, short];
     const inWait = turn - left > right - turn;

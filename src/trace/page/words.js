@@ -64,7 +64,8 @@ function argumentsText(call) {
 /** @param {Model} model @param {Call} call */
 function describeCall(model, call) {
     const time = timeText(model, call.end - call.begin);
-    const span = call.trouble ? `${call.trouble}, after ${time}`
+    const span = call.trouble === 'killed' ? 'the rank was killed here'
+        : call.trouble ? `${call.trouble}, after ${time}`
         : call.times > 1 ? `${counted(call.times, 'call')} in a row took ${time}` : `took ${time}`;
     const wait = call.awaited < 0
         ? '' : `, and waited ${timeText(model, call.waited)} for rank ${call.awaited}`;
