@@ -108,6 +108,36 @@ static double time_step(int ranks, void (*step)(convene_comm *comm))
     return repetition.microseconds;
 }
 
+/* Exploring */
+
+static int make_twenty_calls(convene_comm *comm, void *arg)
+{
+    (void)arg;
+    int rank = convene_rank(comm), size = convene_size(comm), heard;
+    for (int round = 0; round < 5; round++) {
+        convene_request *request;
+        require_ok(convene_isend(comm, &rank, 1, CONVENE_INT32, (rank + 1) % size, 0, &request));
+        require_ok(convene_recv(comm, &heard, 1, CONVENE_INT32, CONVENE_ANY_SOURCE, 0, NULL));
+        require_ok(convene_wait(&request, NULL));
+        step_allreduce(comm);
+    }
+    return 0;
+}
+
+static struct timing explore_schedules(void *ranks, long schedules)
+{
+    double start = now();
+    convene_options options = {.explore = (uint64_t)schedules};
+    require_ok(convene_run_with(*(int *)ranks, &options, make_twenty_calls, NULL));
+    return (struct timing){now() - start, now() - start};
+}
+
+static void measure_explore(int ranks)
+{
+    printf("%.0f schedules a second\n",
+           1e6 / median_microseconds(explore_schedules, &ranks, 2 * FIGURE_SECONDS));
+}
+
 /* A busy machine */
 
 static void *hog(void *stop)
