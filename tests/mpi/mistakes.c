@@ -180,6 +180,34 @@ MPI_CASE(only_memory_limits_communicators, 1)
     EXPECT_CLASS(MPI_Barrier(comm), MPI_SUCCESS);
 }
 
+/* In the order that makes a plain list slowest: first the messages wait, then the receives. */
+MPI_CASE(long_queues_match_by_tag, 2)
+{
+    enum { PENDING = 100000 };
+    int *tags = allocate(PENDING, sizeof *tags);
+    MPI_Request *requests = allocate(PENDING, sizeof(MPI_Request));
+    for (int first = 0; first < 2; first++) {
+        if (rank != first)
+            MPI_Barrier(WORLD);
+        for (int i = 0; i < PENDING; i++) {
+            int tag = rank == 0 ? i : PENDING - 1 - i;
+            tags[tag] = rank == 0 ? tag : -1;
+            if (rank == 0)
+                MPI_Isend(&tags[tag], 1, MPI_INT, 1, tag, WORLD, &requests[i]);
+            else
+                MPI_Irecv(&tags[tag], 1, MPI_INT, i % 2 ? 0 : MPI_ANY_SOURCE, tag, WORLD,
+                          &requests[i]);
+        }
+        if (rank == first)
+            MPI_Barrier(WORLD);
+        EXPECT_CLASS(MPI_Waitall(PENDING, requests, MPI_STATUSES_IGNORE), MPI_SUCCESS);
+        for (int tag = 0; tag < PENDING; tag++)
+            EXPECT_EQUAL(tags[tag], tag);
+    }
+    free(tags);
+    free(requests);
+}
+
 static int run_with_errors_returned(void *arg)
 {
     const struct mpi_case *mpi_case = arg;

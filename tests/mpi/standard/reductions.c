@@ -5,7 +5,7 @@ MPI_CASE(small_integers_wrap_and_negative_maxima_hold, 2)
 {
     uint8_t bytes[200], sums[200];
     memset(bytes, rank == 0 ? 5 : rank == 1 ? 253 : 0, sizeof bytes);
-    for (int count = 1; count <= 200; count += 11) {
+    for (int count = 1; count <= 200; count++) {
         MPI_Allreduce(bytes, sums, count, MPI_UINT8_T, MPI_SUM, WORLD);
         EXPECT(sums[0] == 2 && memcmp(sums, sums + 1, (size_t)count - 1) == 0);
     }
@@ -42,6 +42,15 @@ MPI_CASE(pairs_lie_at_their_extent_and_ties_go_to_the_lowest, 2)
     EXPECT(rank > 0 || (best.value == 7 && best.index == 1));
 }
 
+MPI_CASE(a_few_doubles_are_summed_in_place_without_blocking, 3)
+{
+    double sums[] = {rank, 0.5};
+    MPI_Request request;
+    MPI_Iallreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    EXPECT(sums[0] == size * (size - 1) / 2.0 && sums[1] == size / 2.0);
+}
+
 typedef struct {
     unsigned a, b, c, d;
 } matrix;
@@ -70,6 +79,7 @@ MPI_CASE(a_user_operator_keeps_the_order_of_ranks, 1)
 {
     MPI_Datatype type;
     MPI_Op op;
+    MPI_Request request;
     MPI_Type_contiguous(4, MPI_UNSIGNED, &type);
     MPI_Type_commit(&type);
     MPI_Op_create(multiply, false, &op);
@@ -82,8 +92,11 @@ MPI_CASE(a_user_operator_keeps_the_order_of_ranks, 1)
     for (int root = 0; root < size; root++) {
         MPI_Reduce(&own, &got, 1, type, op, root, WORLD);
         EXPECT(rank != root || memcmp(&got, &wanted, sizeof got) == 0);
+        got = (matrix){0};
+        MPI_Ireduce(&own, &got, 1, type, op, root, WORLD, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        EXPECT(rank != root || memcmp(&got, &wanted, sizeof got) == 0);
     }
-    MPI_Request request;
     MPI_Iallreduce(MPI_IN_PLACE, &own, 1, type, op, WORLD, &request);
     MPI_Op_free(&op);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
