@@ -31,7 +31,7 @@ int main(int argc, char **argv)
 
     long steps = argc > 1 ? strtol(argv[1], NULL, 10) : 4;
     int count = (argc > 2 ? (int)strtol(argv[2], NULL, 10) : 5000) * (rank == 1 ? 3 : 1);
-    double *cells = malloc(((size_t)count + 2) * sizeof *cells), total = 0;
+    double *cells = calloc((size_t)count + 2, sizeof *cells), total = 0;
     if (!cells)
         return MPI_Abort(rod, EXIT_FAILURE);
     for (int i = 0; i < count + 2; i++)

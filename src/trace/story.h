@@ -61,8 +61,8 @@ bool story_find_waits(struct story *story);
 /* "returned", "failed", "killed" or "never returned". */
 const char *span_outcome(const struct span *span);
 
-/* The two formats, for replace_file(). */
-int page_print(FILE *file, const void *story);
-int perfetto_print(FILE *file, const void *story);
+/* The two formats, for replace_file() with a story. */
+int page_print(FILE *file, const void *subject);
+int perfetto_print(FILE *file, const void *subject);
 
 #endif

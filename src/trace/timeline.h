@@ -70,7 +70,7 @@ struct timeline {
 };
 
 /* Before any rank runs. The timeline belongs to the job. */
-int timeline_attach(struct job *job, struct timeline **timeline);
+int timeline_attach(struct job *job, struct timeline **attached);
 
 /* Part of attaching. */
 void timeline_prepare_to_close(struct timeline *timeline);

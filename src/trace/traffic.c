@@ -165,7 +165,7 @@ static void call_ends(struct instrument *self, struct rank *rank)
 
 static void destroy(struct instrument *self)
 {
-    free((void *)traffic_of(self)->meters[0].to);
+    free((void *)traffic_of(self)->matrix);
     free(traffic_of(self));
 }
 
@@ -181,6 +181,7 @@ int traffic_attach(struct job *job, bool measures_load, struct traffic **attache
         return fail(CONVENE_ERR_NO_MEMORY, "no memory for the traffic of %d ranks", job->size);
     }
     traffic->size = job->size;
+    traffic->matrix = matrix;
     traffic->began = clock_now();
     for (size_t id = 0; id < ranks; id++)
         traffic->meters[id].to = matrix + id * row;

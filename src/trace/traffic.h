@@ -18,11 +18,12 @@ struct traffic {
     struct instrument instrument;
     int size;
     int64_t began;
-    struct meter meters[]; /* by rank */
+    _Atomic double *matrix; /* holds every `to` */
+    struct meter meters[];  /* by rank */
 };
 
 /* Before any rank runs; it belongs to the job. Loads take two system calls in every call. */
-int traffic_attach(struct job *job, bool measures_load, struct traffic **traffic);
+int traffic_attach(struct job *job, bool measures_load, struct traffic **attached);
 
 static inline double traffic_between(const struct traffic *traffic, int from, int to)
 {
@@ -30,7 +31,7 @@ static inline double traffic_between(const struct traffic *traffic, int from, in
     return meter->to[to] + (from == to ? 0 : meter->to_all);
 }
 
-/* Writes it as a METIS graph; for replace_file(). */
-int graph_print(FILE *file, const void *traffic);
+/* Writes a struct traffic as a METIS graph; for replace_file(). */
+int graph_print(FILE *file, const void *subject);
 
 #endif

@@ -192,7 +192,7 @@ static int poll_in_vain(convene_comm *comm, void *polls)
 
 START_TEST(a_polling_loop_does_not_fill_the_record)
 {
-    int polls = 2 * POOL_BYTES / sizeof(struct traced_call);
+    int polls = POOL_BYTES / sizeof(struct traced_call) * 2;
     EXPECT_OK(convene_run_with(1, &(convene_options){.trace = "t.html"}, poll_in_vain, &polls));
     const json_t *page = read_page("t.html"), *calls = json_object_get(page, "calls");
     double times = 0;

@@ -69,7 +69,7 @@ START_TEST(the_end_of_the_process_is_marked)
 {
     static const struct {
         int status, rank;
-        const char *phrase;
+        char phrase[32];
     } ends[] = {[ABORT] = {SIGABRT, 1, "a call of abort"},
                 [EXIT] = {3, 1, "a call of exit"},
                 [TERMINATE] = {SIGTERM, -1, "SIGTERM"}};
@@ -77,7 +77,7 @@ START_TEST(the_end_of_the_process_is_marked)
     if (child == 0) {
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         signal(SIGTERM, SIG_DFL);
-        _exit(convene_run_with(2, &traced, fail_on_rank_1, &(enum act){_i}));
+        _exit(convene_run_with(2, &traced, fail_on_rank_1, &(enum act){(enum act)_i}));
     }
     int status;
     EXPECT(waitpid(child, &status, 0) == child);

@@ -51,11 +51,12 @@ static long long expected(enum kind kind, int a, int b)
 
 START_TEST(a_collective_counts_as_the_data_that_ranks_have_for_each_other)
 {
-    EXPECT_OK(convene_run_with(RANKS, &(convene_options){.traffic = "g"}, call, &(enum kind){_i}));
+    enum kind kind = (enum kind)_i;
+    EXPECT_OK(convene_run_with(RANKS, &(convene_options){.traffic = "g"}, call, &kind));
     struct graph graph = read_graph("g", RANKS);
     for (int a = 0; a < RANKS; a++)
         for (int b = 0; b < a; b++)
-            EXPECT_THAT(graph.edges[a][b] == expected(_i, a, b), "%lld between %d and %d",
+            EXPECT_THAT(graph.edges[a][b] == expected(kind, a, b), "%lld between %d and %d",
                         graph.edges[a][b], a, b);
 }
 END_TEST
