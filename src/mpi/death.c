@@ -18,21 +18,20 @@ static bool waits_alone(void *core)
 void mpi_rank_die(struct rank *core)
 {
     struct mpi_rank *self = mpi_thread.rank;
-    bool is_first = atomic_exchange(&self->phase, MPI_PHASE_DEAD) != MPI_PHASE_DEAD;
-    if (is_first) {
-        struct call call = core->call;
-        rank_die(core);
-        mpi_windows_withdraw(self);
-        /* The calls of its other threads fail now, and need their requests until they have. */
-        rank_wait(core, (struct wait){waits_alone, core, AWAIT_NOBODY});
-        mpi_rank_leave(self, false);
-        rank_retire(core);
-        self->fatal_call = call;
+    if (atomic_exchange(&self->phase, MPI_PHASE_DEAD) == MPI_PHASE_DEAD) {
+        rank_suspend(core);
+        mpi_thread_stop(self);
     }
+    self->fatal_call = core->call;
+    mpi_windows_withdraw(self); /* first, so that whoever knows of the death is refused */
+    rank_die(core);
+    /* The calls of its other threads fail now, and need their requests until they have. */
+    rank_wait(core, (struct wait){waits_alone, core, AWAIT_NOBODY});
+    mpi_rank_leave(self, false);
+    rank_retire(core);
     rank_exit(core);
-    if (is_first)
-        rank_bury(core);
-    mpi_world_stop(self, is_first);
+    rank_bury(core);
+    mpi_world_stop(self, true);
 }
 
 void mpi_thread_stop(struct mpi_rank *self)
@@ -53,6 +52,8 @@ void mpi_thread_die(struct call call)
     if (mpi_thread.in_operator)
         mpi_end_job(self, MPI_ERR_OTHER, "a rank cannot die by %s in a reduction's operator",
                     call.name);
+    if (mpi_rank_phase(self) == MPI_PHASE_DEAD)
+        mpi_thread_stop(self);
     rank_enter(self->core, call);
     mpi_rank_die(self->core);
 }

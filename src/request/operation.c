@@ -121,23 +121,60 @@ static struct operation *itself(void *operation, size_t index)
     return operation;
 }
 
-static inline void wait_until(bool (*is_over)(void *), struct operation *operation)
+static inline void wait_until(bool (*is_over)(void *), void *subject, struct operation *operation)
 {
     const struct convene_comm *comm = operation->comm;
     bool is_round = operation->kind->type == OPERATION_COLLECTIVE;
-    rank_wait_for(comm->rank, (struct wait){is_over, operation, awaited_by(operation)},
+    rank_wait_for(comm->rank, (struct wait){is_over, subject, awaited_by(operation)},
                   &(struct operations){itself, operation, 1},
                   is_round ? (comm->team->context << 32) + comm->posted : OWN_EVENT);
 }
 
 void operation_wait_pending(struct operation *operation)
 {
-    wait_until(is_done, operation);
+    wait_until(is_done, operation, operation);
 }
 
 void operation_wait_as_request(struct operation *operation)
 {
-    wait_until(is_done_or_held_up, operation);
+    wait_until(is_done_or_held_up, operation, operation);
+}
+
+struct one_of_all {
+    struct operation *operation;
+    const struct operations *all;
+    bool another_has_failed;
+};
+
+static COLD bool any_has_met_a_fault(const struct operations *all)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        struct operation *operation = all->at(all->set, i);
+        if (operation && operation_test(operation) &&
+            (operation->error == CONVENE_ERR_RANK_FAILED ||
+             operation->error == CONVENE_ERR_REVOKED))
+            return true;
+    }
+    return false;
+}
+
+static bool is_over_for_one_of_all(void *subject)
+{
+    struct one_of_all *one = subject;
+    if (is_done_or_held_up(one->operation))
+        return true;
+    /* Partner: trouble(), after which the members are woken. */
+    one->another_has_failed =
+        unlikely(atomic_load(&one->operation->comm->rank->job->has_seen_faults)) &&
+        any_has_met_a_fault(one->all);
+    return one->another_has_failed;
+}
+
+bool operation_wait_among(struct operation *operation, const struct operations *all)
+{
+    struct one_of_all one = {operation, all, false};
+    wait_until(is_over_for_one_of_all, &one, operation);
+    return !one.another_has_failed;
 }
 
 struct choice {

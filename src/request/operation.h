@@ -143,6 +143,10 @@ static inline void operation_wait(struct operation *operation)
 /* For a request that is not done: waits until it is done or held up. */
 void operation_wait_as_request(struct operation *operation);
 
+/* The same for one of `all`. It returns false instead if any of those has failed for a death or a
+ * revocation, since the program may have to recover before this one can complete. */
+bool operation_wait_among(struct operation *operation, const struct operations *all);
+
 /* Waits until one is done or held up, and returns its index. `at` gives the operation at an index,
  * or NULL for one to skip; at least one is not NULL. */
 size_t operation_wait_any(struct rank *rank, size_t count,

@@ -33,6 +33,8 @@ int instruments_tell(struct job *job, struct operation *operation, enum operatio
 void rank_enter_by_detour(struct rank *rank, struct call call)
 {
     rank_resume(rank, call);
+    if (rank->threaded && atomic_load(&rank->is_dead)) /* it died as this thread waited to enter */
+        rank->job->die(rank);
     instruments_call(rank->job, call_begins, rank);
 }
 

@@ -161,6 +161,52 @@ SCENE(any_source_waits_for_an_acknowledgement, "3@1")
     EXPECT(rank != 0 || value == 2);
 }
 
+/* Rank 1 sends only after rank 0 has got out of its wait. */
+SCENE(a_death_ends_a_wait_for_all, "2@1")
+{
+    MPI_Request requests[4] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_REQUEST_NULL,
+                               MPI_REQUEST_NULL};
+    MPI_Status statuses[4];
+    memset(statuses, -1, sizeof statuses);
+    if (rank == 0) {
+        MPI_Irecv(NULL, 0, MPI_INT, 1, 0, WORLD, &requests[1]);
+        MPI_Irecv(NULL, 0, MPI_INT, 2, 0, WORLD, &requests[3]);
+        EXPECT_CLASS(MPI_Waitall(4, requests, statuses), MPI_ERR_IN_STATUS);
+        static const int errors[] = {MPI_SUCCESS, MPI_ERR_PENDING, MPI_SUCCESS,
+                                     MPIX_ERR_PROC_FAILED};
+        for (int i = 0; i < 4; i++)
+            EXPECT_CLASS(statuses[i].MPI_ERROR, errors[i]);
+        EXPECT(requests[1] != MPI_REQUEST_NULL && requests[3] == MPI_REQUEST_NULL);
+    }
+    meet();
+    if (rank == 1)
+        EXPECT_OK(MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD));
+    EXPECT_OK(MPI_Waitall(4, requests, statuses));
+}
+
+SCENE(a_rank_may_die_holding_a_lock, "")
+{
+    int cell = rank;
+    MPI_Win win;
+    MPI_Group world, dead;
+    MPI_Win_create(&cell, sizeof cell, 1, MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    if (rank == 1) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
+        convene_mpi_die();
+    }
+    await_deaths(91);
+    EXPECT_CLASS(MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win), MPIX_ERR_PROC_FAILED);
+    MPI_Comm_group(WORLD, &world);
+    MPI_Group_incl(world, 1, &(int){1}, &dead);
+    MPI_Win_post(dead, 0, win);
+    EXPECT_CLASS(MPI_Win_wait(win), MPIX_ERR_PROC_FAILED);
+    EXPECT_OK(MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, win));
+    EXPECT_CLASS(MPI_Put(&rank, 1, MPI_INT, 1, 0, 1, MPI_INT, win), MPIX_ERR_PROC_FAILED);
+    EXPECT_OK(MPI_Win_unlock(1, win));
+    EXPECT_OK(MPI_Win_free(&win));
+}
+
 SCENE(deaths_are_listed_and_acknowledged_in_order, "3@0")
 {
     if (rank == 1)
@@ -324,6 +370,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, messages_between_survivors_go_on);
     tcase_add_test(tests, a_test_reports_a_death_and_last_words_arrive);
     tcase_add_test(tests, any_source_waits_for_an_acknowledgement);
+    tcase_add_test(tests, a_death_ends_a_wait_for_all);
+    tcase_add_test(tests, a_rank_may_die_holding_a_lock);
     tcase_add_test(tests, deaths_are_listed_and_acknowledged_in_order);
     tcase_add_test(tests, agreement_fails_until_all_have_acknowledged);
     tcase_add_test(tests, several_ballots_may_be_pending);

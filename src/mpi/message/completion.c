@@ -187,6 +187,7 @@ static int complete_any(struct request_set set, int *index, int *answer, MPI_Sta
 struct report {
     MPI_Status *statuses;
     int count;
+    bool sets_errors;
     int first_error;
     char *message;
 };
@@ -197,17 +198,23 @@ static MPI_Status *next_status(const struct report *report)
                                                    : &report->statuses[report->count];
 }
 
+static void begin_to_set_errors(struct report *report)
+{
+    for (int i = 0; !report->sets_errors && report->statuses && i < report->count; i++)
+        report->statuses[i].MPI_ERROR = MPI_SUCCESS;
+    report->sets_errors = true;
+}
+
 static COLD void report_error(struct mpi_rank *self, struct report *report, int index, int error)
 {
     if (error)
         error_codes_remember(self, self->core->call.name, error);
-    if (!report->first_error) {
+    begin_to_set_errors(report);
+    if (error && !report->first_error) {
         const char *name = mpi_error_name(error);
         report->first_error = fail(error, "request %d failed with %s: %s", index,
                                    name ? name : "the program's own code", convene_error_message());
         report->message = error_take();
-        for (int i = 0; report->statuses && i < report->count; i++)
-            report->statuses[i].MPI_ERROR = MPI_SUCCESS;
     }
     if (report->statuses)
         next_status(report)->MPI_ERROR = error;
@@ -217,7 +224,7 @@ static ALWAYS_INLINE void report_on(const struct request_set *set, int index, st
 {
     int error =
         complete_one(set->self, &set->handles[index], set->manner, &(int){0}, next_status(report));
-    if (unlikely(error || report->first_error))
+    if (unlikely(error || report->sets_errors))
         report_error(set->self, report, index, error);
     report->count++;
 }
@@ -245,12 +252,48 @@ static bool all_are_done(struct request_set *set)
     return false;
 }
 
+static bool is_fault(int error)
+{
+    return error == MPIX_ERR_PROC_FAILED || error == MPIX_ERR_PROC_FAILED_PENDING ||
+           error == MPIX_ERR_REVOKED;
+}
+
+/* False if a fault has ended the waiting. */
+static ALWAYS_INLINE bool wait_for_next(struct request_set *set, const struct report *report)
+{
+    struct operation *operation = operation_at(set, (size_t)report->count);
+    if (!operation || operation->done)
+        return true;
+    return likely(!is_fault(report->first_error)) &&
+           operation_wait_among(operation,
+                                &(struct operations){operation_at, set, (size_t)set->count});
+}
+
+/* Those that are not done stay pending. At least one has failed, or is about to be found so. */
+static COLD int report_without_waiting(struct request_set *set, struct report *report)
+{
+    begin_to_set_errors(report);
+    while (report->count < set->count) {
+        struct operation *operation = operation_at(set, (size_t)report->count);
+        if (!operation || is_reportable(operation)) {
+            report_on(set, report->count, report);
+            continue;
+        }
+        if (report->statuses)
+            next_status(report)->MPI_ERROR = MPI_ERR_PENDING;
+        report->count++;
+    }
+    return report_result(report);
+}
+
 static ALWAYS_INLINE int complete_all(struct request_set set, int *answer, MPI_Status *statuses)
 {
     TRY(check_set(&set, &(bool){0}));
     TRY(give(answer, set.manner == WAIT || all_are_done(&set)));
     struct report report = {.statuses = statuses};
     for (int i = 0; *answer && i < set.count; i++) {
+        if (set.manner == WAIT && unlikely(!wait_for_next(&set, &report)))
+            return report_without_waiting(&set, &report);
         report_on(&set, i, &report);
         /* The job is about to end, and the other requests may never complete. */
         if (unlikely(report.first_error) &&

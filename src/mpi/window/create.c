@@ -253,8 +253,15 @@ void mpi_windows_withdraw(struct mpi_rank *self)
             withdraw_memory(window);
 }
 
+static bool has_dead(void *team)
+{
+    return team_has_dead(team);
+}
+
 int fail_as_withdrawn(const struct window *window, int target)
 {
+    /* A death is entered a moment after the memory is withdrawn, and wakes this rank. */
+    rank_wait(window->comm->rank, (struct wait){has_dead, window->comm->team, AWAIT_ANYBODY});
     bool is_dead = member_is_dead(window->comm->team, target);
     return from_core(fail_for_death(window->comm, is_dead ? target : -1));
 }

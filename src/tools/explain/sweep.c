@@ -3,14 +3,19 @@
 
 #include "tools/explain/explain.h"
 
-/* Selection sampling: each set of `wanted` ranks other than the root is equally likely. */
-static void choose_dead(const struct experiment *experiment, int wanted, unsigned short *state,
-                        bool *dead)
+/* Each set of `wanted` ranks other than the root is equally likely. One seed's set holds those that
+ * it gives for fewer, so the curves show the rate and not the luck of the draw. */
+static void choose_dead(const struct experiment *experiment, int wanted, uint64_t seed, bool *dead)
 {
-    int candidates = experiment->ranks - 1;
-    for (int rank = 0; rank < experiment->ranks; rank++) {
-        dead[rank] = rank != experiment->root && erand48(state) * candidates-- < wanted;
-        wanted -= dead[rank];
+    unsigned short state[] = {(unsigned short)(seed >> 32), (unsigned short)(seed >> 16),
+                              (unsigned short)seed};
+    memset(dead, 0, (size_t)experiment->ranks * sizeof *dead);
+    while (wanted > 0) {
+        int rank = (int)(erand48(state) * experiment->ranks);
+        if (rank != experiment->root && !dead[rank]) {
+            dead[rank] = true;
+            wanted--;
+        }
     }
 }
 
@@ -38,15 +43,13 @@ void sweep_run(struct sweep *sweep, double most_percent, uint64_t seed)
     const struct experiment *model = &sweep->series->experiment;
     int most_dead = (int)fmin(ceil(most_percent * model->ranks / 100), model->ranks - 1);
     int steps = most_dead < MOST_SWEEP_POINTS ? most_dead : MOST_SWEEP_POINTS - 1;
-    unsigned short state[] = {(unsigned short)(seed >> 32), (unsigned short)(seed >> 16),
-                              (unsigned short)seed};
     bool *dead = allocate((size_t)model->ranks, sizeof *dead);
 
     sweep->point_count = steps + 1;
     for (int point = 0; point <= steps; point++) {
         int count = point == 0 ? 0 : (point * most_dead + steps / 2) / steps;
         for (int trial = 0; trial < sweep->trials; trial++) {
-            choose_dead(model, count, state, dead);
+            choose_dead(model, count, (seed + (uint64_t)trial + 1) * 0x9e3779b97f4a7c15, dead);
             for (int i = 0; i < sweep->series_count; i++)
                 add_trial(&sweep->series[i], point, dead, seed + (uint64_t)trial);
         }
