@@ -166,10 +166,12 @@ int convene_private_run_across(const struct transport *transport,
                                          .doze = duty_doze},
                               .transport = transport,
                               .lock = PTHREAD_MUTEX_INITIALIZER};
-    struct list *lists[] = {&process.outbox, &process.leases,     &process.early,
-                            &process.offers, &process.deliveries, &process.hauls};
-    for (size_t i = 0; i < array_length(lists); i++)
-        list_init(lists[i]);
+    list_init(&process.outbox);
+    list_init(&process.leases);
+    list_init(&process.early);
+    list_init(&process.offers);
+    list_init(&process.deliveries);
+    list_init(&process.hauls);
 
     int ranks = 0,
         error = body ? check_layout(&process, &ranks) : fail_argument("the body is NULL");

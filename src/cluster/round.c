@@ -67,10 +67,12 @@ static struct round *round_numbered(struct span *span, uint64_t number)
     if (unlikely(is_doomed(span, number)))
         return NULL;
     do {
-        struct round **slot = span->capacity ? slot_for(span, number) : NULL;
-        if (slot && !*slot && !(*slot = round_create(span, number)))
+        if (!span->capacity)
+            continue;
+        struct round **slot = slot_for(span, number);
+        if (!*slot && !(*slot = round_create(span, number)))
             break;
-        if (slot && (*slot)->number == number)
+        if ((*slot)->number == number)
             return *slot;
     } while (grow_table(span));
     process_break(span->process, fail(CONVENE_ERR_NO_MEMORY, "no memory for a collective call"));

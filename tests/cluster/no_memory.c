@@ -1,30 +1,14 @@
-/* Fails each allocation of one process in turn. Every run must end, alike in all processes, and
- * with the right result if it succeeds. It links the library's own objects. */
+/* Fails each allocation of one process in turn. Every run must end, alike in all processes, with
+ * no leak, and with the right result if it succeeds. It links the library's own objects. */
 #include <mpi.h>
 
 #include <convene/cluster.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "support/shortage.h"
+
 enum { THREADS = 2, LARGE = 20000, WRONG_RESULT = 99 };
-
-/* Allocations until one fails, or negative. */
-static _Atomic long countdown = -1;
-
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names
-#define MAY_FAIL(name, parameters, arguments)                     \
-    void *__real_##name parameters;                               \
-    void *__wrap_##name parameters;                               \
-    void *__wrap_##name parameters                                \
-    {                                                             \
-        return countdown-- == 0 ? NULL : __real_##name arguments; \
-    }
-MAY_FAIL(malloc, (size_t bytes), (bytes))
-MAY_FAIL(calloc, (size_t count, size_t size), (count, size))
-MAY_FAIL(reallocarray, (void *memory, size_t count, size_t size), (memory, count, size))
-MAY_FAIL(aligned_alloc, (size_t alignment, size_t bytes), (alignment, bytes))
-// NOLINTEND(bugprone-reserved-identifier)
 
 static int use_everything(convene_comm *world, void *unused)
 {
@@ -50,22 +34,30 @@ static int use_everything(convene_comm *world, void *unused)
     return 0;
 }
 
+static int run(void *unused)
+{
+    return convene_cluster_run(THREADS, use_everything, unused);
+}
+
 int main(void)
 {
     int level, process, refusals = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &process);
     bool has_struck = true;
-    for (long allocations = 0; has_struck; allocations++) {
-        countdown = process == 1 ? allocations : -1;
-        int status = convene_cluster_run(THREADS, use_everything, NULL);
-        int own[] = {atomic_exchange(&countdown, -1) < 0 && process == 1, status, -status}, most[3];
+    for (long attempt = 1; has_struck; attempt++) {
+        struct shortage shortage = {.attempt = process == 1 ? attempt : 0};
+        struct shortage_outcome outcome = shortage_run(shortage, run, NULL);
+        int status = outcome.result, most[3];
+        int own[] = {process == 1 && outcome.has_struck, status, -status};
         MPI_Allreduce(own, most, 3, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
         has_struck = most[0];
-        refusals += status != CONVENE_OK;
-        if (most[1] != -most[2] || (status && (!has_struck || status != CONVENE_ERR_NO_MEMORY))) {
-            fprintf(stderr, "after %ld allocations, process %d got %d: %s\n", allocations, process,
-                    status, convene_error_message());
+        bool is_refused =
+            has_struck && (status == CONVENE_ERR_NO_MEMORY || status == CONVENE_ERR_NO_THREADS);
+        refusals += is_refused;
+        if (most[1] != -most[2] || (status && !is_refused) || outcome.leaked_blocks) {
+            fprintf(stderr, "at attempt %ld, process %d got %d and leaked %ld blocks\n", attempt,
+                    process, status, outcome.leaked_blocks);
             return EXIT_FAILURE;
         }
     }
