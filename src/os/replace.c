@@ -71,9 +71,19 @@ static char *absolute_path(const char *name)
     return path;
 }
 
+static bool is_open_as(const char *path, int descriptor)
+{
+    struct stat file, stream;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && fstat(descriptor, &stream) == 0 &&
+           file.st_dev == stream.st_dev && file.st_ino == stream.st_ino;
+}
+
 int replace_prepare(const char *name, char **path)
 {
     *path = absolute_path(name);
+    if (is_open_as(name, STDOUT_FILENO) || is_open_as(name, STDERR_FILENO))
+        return fail(CONVENE_ERR_FILE, "cannot write %s: the program's own output goes to that file",
+                    name);
     return *path && can_write(*path) ? CONVENE_OK : fail_to_write(name);
 }
 

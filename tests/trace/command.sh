@@ -34,6 +34,8 @@ run 5 -n 3 --trace other.json "$programs/endings" other-thread
 says other.json 'exited with status 5'
 run 16 -n 2 --explore 3 --trace t.json "$scenes" deadlock
 says t.json 'deadlock: every rank is waiting'
+try 16 env CONVENE_TRACE=inside.json "$scenes" in-process
+says inside.json 'deadlock: every rank is waiting'
 
 run 101 -n 2 --kill 0@2 --trace t.json "$scenes" relay
 says t.json '"outcome":"killed"'
@@ -52,6 +54,8 @@ says err '--trace is "t.svg", but must be a file name that ends in .html or .jso
 run 1 -n 2 --trace nowhere/t.html "$programs/endings" pieces
 is err 'convene: cannot write nowhere/t.html: No such file or directory'
 is out
+run 1 --traffic /dev/stdout "$scenes" relay
+says err "cannot write /dev/stdout: the program's own output goes to that file"
 echo old >t.html
 try 1 sh -c 'trap "" XFSZ; ulimit -f 16; exec "$@"' - "$tools/mpiexec" --trace t.html "$scenes" relay
 says err 't.html: File too large'

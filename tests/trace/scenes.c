@@ -1,4 +1,5 @@
 /* MPI programs to be recorded. */
+#include <convene/mpi.h>
 #include <pthread.h>
 
 #include "../launch/programs/scenario.h"
@@ -66,10 +67,19 @@ static int run_threads(int argc, char **argv)
     return MPI_Finalize();
 }
 
+static int deadlock_as_body(void *arg)
+{
+    (void)arg;
+    int token;
+    return MPI_Recv(&token, 1, MPI_INT, MPI_ANY_SOURCE, 2, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "threads") == 0)
         return run_threads(argc, argv);
+    if (argc > 1 && strcmp(argv[1], "in-process") == 0)
+        return convene_mpi_run(2, deadlock_as_body, NULL);
     return play(
         argc, argv,
         (struct scenario[]){{"relay", relay}, {"deadlock", deadlock}, {"pairs", pairs}, {0}});
