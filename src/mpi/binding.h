@@ -111,7 +111,7 @@ struct form {
 
 /* Makes MPI_name a twin of PMPI_name that a profiling tool may replace. */
 #define MPI_TWIN(name) TWIN(MPI_##name)
-#define TWIN(symbol) extern __typeof__(P##symbol) symbol __attribute__((weak, alias("P" #symbol)))
+#define TWIN(symbol) extern __typeof__(P##symbol)(symbol) __attribute__((weak, alias("P" #symbol)))
 
 /* MPI_Kind_toint and MPI_Kind_fromint, where handles have the type `Handle`. */
 #define MPI_CONVERSIONS(Kind, Handle)        \
