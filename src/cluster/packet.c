@@ -166,7 +166,7 @@ static void count(struct process *process, const struct packet *packet, int on_t
     }
 }
 
-void packet_send(struct process *process, int to, struct packet *packet)
+bool packet_send(struct process *process, int to, struct packet *packet)
 {
     const struct transport *transport = process->transport;
     size_t bytes = wire_bytes(packet->header);
@@ -183,16 +183,24 @@ void packet_send(struct process *process, int to, struct packet *packet)
     set_outbox_bytes(process, process->outbox_bytes + bytes);
     if (unlikely(error))
         process_break(process, error);
+    return !error;
 }
 
-void packet_send_copy(struct process *process, int to, struct header header, const void *payload)
+static bool send_copy_once(struct process *process, int to, struct header header,
+                           const void *payload)
 {
     struct packet *packet;
     while (unlikely(!(packet = packet_create(process, header))))
         process_abort_if_overdue(process);
     if (payload)
         copy_bytes(packet->payload, payload, header.bytes);
-    packet_send(process, to, packet);
+    return packet_send(process, to, packet);
+}
+
+void packet_send_copy(struct process *process, int to, struct header header, const void *payload)
+{
+    if (unlikely(!send_copy_once(process, to, header, payload)) && fragments_of(header) == 1)
+        send_copy_once(process, to, header, payload);
 }
 
 void packet_send_to_all(struct process *process, struct header header, const void *payload)

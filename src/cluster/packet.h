@@ -62,11 +62,11 @@ struct packet *packet_copy(struct process *process, const struct packet *packet)
 void packet_release(struct process *process, struct packet *packet);
 void packets_release(struct process *process, struct list *packets);
 
-/* Takes one holder's place. */
-void packet_send(struct process *process, int to, struct packet *packet);
+/* Takes one holder's place, and says whether the transport took it. */
+bool packet_send(struct process *process, int to, struct packet *packet);
 
 /* These send a copy of `payload`, which has `header.bytes`. Even a broken job needs such packets to
- * end, so they wait for memory as long as its grace lasts. */
+ * end, so they wait for memory as long as its grace lasts, and ask the transport twice. */
 void packet_send_copy(struct process *process, int to, struct header header, const void *payload);
 void packet_send_to_all(struct process *process, struct header header, const void *payload);
 

@@ -11,7 +11,7 @@
 
 #include "native/trial.h"
 
-enum { PROCESSES = 3, LARGE = 100000 };
+enum { PROCESSES = 3, LARGE = 100000, BRISK_TURNS = 24 };
 
 static int process;
 
@@ -113,7 +113,9 @@ static int meet_a_fault(convene_comm *comm, void *turn)
     static _Thread_local double sums[LARGE];
     int rank = convene_rank(comm), size = convene_size(comm), error = CONVENE_OK;
     if (rank == 2)
-        sends_before_fault = *(int *)turn / 2;
+        sends_before_fault = *(int *)turn % BRISK_TURNS / 2;
+    if (rank == 4 && *(int *)turn >= BRISK_TURNS) /* so that it may hit an answer to an inquiry */
+        usleep(60000);
     while (!error) {
         error = convene_sendrecv(comm, ones, count, (rank + 1) % size, sums, count,
                                  (rank + size - 1) % size, CONVENE_DOUBLE, 0, NULL);
@@ -257,7 +259,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_applications_communicator_keeps_its_own_messages);
     tcase_add_test(tests, bad_arguments_fail_in_every_process);
     tcase_add_test(tests, every_process_learns_the_first_failure);
-    tcase_add_loop_test(tests, an_mpi_error_comes_back_with_its_text, 0, 24);
+    tcase_add_loop_test(tests, an_mpi_error_comes_back_with_its_text, 0, BRISK_TURNS + 8);
 
     tests = add_case(suite, "calls");
     tcase_add_test(tests, borrowing_copies);
