@@ -20,7 +20,7 @@ struct search {
 static void for_each_wait(struct job *job, void (*visit)(struct operation *, struct search *),
                           struct search *search)
 {
-    for (int id = 0; id < job->size; id++)
+    for (int id = 0; id < job->size; id++) {
         list_for_each (link, &job->ranks[id].sleeps) {
             struct operations operations = container_of(link, struct sleep, link)->operations;
             for (size_t i = 0; i < operations.count; i++) {
@@ -29,6 +29,7 @@ static void for_each_wait(struct job *job, void (*visit)(struct operation *, str
                     visit(operation, search);
             }
         }
+    }
 }
 
 static int lane_of(const struct operation *operation)

@@ -16,7 +16,7 @@ struct scene {
     convene_bcast_report reports[MOST_RANKS];
 };
 
-/* A dead rank returns at once. */
+/* A dead rank that has not been killed returns at once. */
 static int take_part(convene_comm *comm, void *arg)
 {
     struct scene *scene = arg;
@@ -40,6 +40,7 @@ static int take_part(convene_comm *comm, void *arg)
 /* Returns how many live ranks were missed. */
 static int play(struct scene *scene)
 {
+    scene->options.dead = scene->root % 2 ? NULL : scene->dead;
     int error = convene_run_with(scene->size, &scene->options, take_part, scene), missed = 0;
     for (int rank = 0; rank < scene->size; rank++)
         missed += !scene->dead[rank] && scene->reports[rank].reached == CONVENE_NOT_REACHED;

@@ -59,7 +59,7 @@ static void kill_each(struct program program, int ranks, convene_options options
 {
     options.kill_each = true;
     ck_assert_int_eq(convene_mpi_run_with(ranks, &options, run_program, &program), 0);
-    ck_assert_int_gt(program.bereaved, ranks * (program.end_step - program.first_step));
+    EXPECT(program.bereaved > ranks * (program.end_step - program.first_step));
 }
 
 /* A few steps at a time, since the cost is the square of a program's length. */

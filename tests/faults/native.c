@@ -66,7 +66,7 @@ START_TEST(survivors_recover_from_a_death_at_every_call)
     _Atomic int finishers = 0;
     convene_options options = {.kill_each = true, .explore = SEEDS, .strict = _i};
     EXPECT_OK(convene_run_with(RANKS, &options, recover, &finishers));
-    ck_assert_int_eq(finishers, SEEDS * RANKS * (CALLS * (RANKS - 1) + RANKS));
+    EXPECT(finishers == SEEDS * RANKS * (CALLS * (RANKS - 1) + RANKS));
 }
 END_TEST
 
@@ -92,7 +92,7 @@ static int hear_from_anybody(convene_comm *comm, void *arg)
     EXPECT(convene_get_failed(comm, dead, &count) == CONVENE_OK && count >= 1 && dead[0] == 3);
     if (rank == 2) {
         convene_die(comm);
-        EXPECT(!"a dead rank goes on");
+        EXPECT_THAT(false, "a dead rank goes on");
     }
     convene_request *request = NULL;
     EXPECT_ERROR(convene_agree(comm, &flags), CONVENE_ERR_RANK_FAILED, "has died");
