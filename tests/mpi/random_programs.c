@@ -56,7 +56,8 @@ END_TEST
 START_TEST(long_programs)
 {
     static const int sizes[] = {2, 3, 5, 8, 17, 40};
-    compare_options(sizes[_i], (struct batch){1000 * (uint64_t)sizes[_i], 20, MOST_STEPS, 1, false});
+    compare_options(sizes[_i],
+                    (struct batch){1000 * (uint64_t)sizes[_i], 20, MOST_STEPS, 1, false});
 }
 END_TEST
 

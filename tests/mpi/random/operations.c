@@ -79,7 +79,7 @@ void operation_called(struct program *program, struct operation *operation,
 
 static void complete_one(struct program *program, struct operation *operation)
 {
-    MPI_Status status;
+    MPI_Status status = {0};
     int is_done = true, way = choose(program, 3);
     if (!operation->name)
         return;

@@ -131,7 +131,7 @@ void operation_called(struct program *program, struct operation *operation,
 void operation_check(struct program *program, const struct operation *operation);
 void complete_all(struct program *program);
 
-void expect_in_step(const struct program *program, int step, const char *what, long long got,
+void expect_in_step(const struct program *program, int number, const char *what, long long got,
                     long long wanted);
 
 /* Calls a collective in the operation's form. */
