@@ -135,7 +135,7 @@ void buffer_make(struct buffer *buffer, const struct shape *shape, int blocks, c
     buffer->memory = allocate((size_t)buffer->length, sizeof(cell));
     buffer->expected = allocate((size_t)buffer->length, sizeof(cell));
     for (int i = 0; i < buffer->length; i++)
-        buffer->memory[i] = buffer->expected[i] = (cell)(i ^ buffer->length << 16);
+        buffer->memory[i] = buffer->expected[i] = (cell)i ^ (cell)buffer->length << 16;
 }
 
 int buffer_place(const struct buffer *buffer, int block, int index)
