@@ -26,6 +26,12 @@ static const convene_options settings[] = {
 };
 enum { SETTINGS = sizeof settings / sizeof *settings };
 
+#ifdef __SANITIZE_THREAD__
+enum { SPARSE = 1 };
+#else
+enum { SPARSE = 4 };
+#endif
+
 struct trial {
     const struct mpi_case *mpi_case;
     const convene_options *options;
@@ -85,9 +91,9 @@ static void fail_in_turn(struct trial trial, bool lasts, long density)
 /* Each case gets two of the settings. */
 START_TEST(some_attempts_fail)
 {
-    fail_in_turn((struct trial){&mpi_cases[_i], settings}, _i % 2, 4);
+    fail_in_turn((struct trial){&mpi_cases[_i], settings}, _i % 2, SPARSE);
     fail_in_turn((struct trial){&mpi_cases[_i], &settings[1 + _i % (SETTINGS - 1)]}, _i % 3 == 0,
-                 4);
+                 SPARSE);
 }
 END_TEST
 

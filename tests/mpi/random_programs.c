@@ -5,6 +5,12 @@
 #include "random/program.h"
 #include "support/suite.h"
 
+#ifdef __SANITIZE_THREAD__
+enum { SHORT_STEPS = 100 };
+#else
+enum { SHORT_STEPS = 400 };
+#endif
+
 struct trial {
     struct batch batch;
     struct outcome outcome;
@@ -49,7 +55,7 @@ static void compare_options(int ranks, struct batch batch)
 START_TEST(short_programs)
 {
     static const int sizes[] = {1, 2, 3, 4, 9};
-    compare_options(sizes[_i], (struct batch){100 * (uint64_t)sizes[_i], 2, 400, 1, false});
+    compare_options(sizes[_i], (struct batch){100 * (uint64_t)sizes[_i], 2, SHORT_STEPS, 1, false});
 }
 END_TEST
 
