@@ -40,6 +40,11 @@ void process_fail(struct process *process, int status)
     if (process->has_failed)
         return;
     process->has_failed = true;
+    if (process->has_finished) { /* too late to tell the others, and all must return the same */
+        if (!process->deadline)
+            process->deadline = clock_now() + process->grace;
+        return;
+    }
     struct failure failure = {{status, NULL}, process->deepest_failure + 1, process_index(process)};
     char *message = error_take();
     note_failure(process, failure, message);
@@ -87,7 +92,8 @@ void process_abort_if_overdue(struct process *process)
 {
     if (likely(!process->deadline) || clock_now() < process->deadline)
         return;
-    int status = fault_raise(process->failure.fault);
+    int status =
+        fault_raise(process->failure.fault.error ? process->failure.fault : process->breakage);
     convene_set_error(status, "%s\nother ranks were still running %g s later",
                       convene_error_message(), (double)process->grace * 1e-9);
     process->transport->abort(process->transport, status, convene_error_message());

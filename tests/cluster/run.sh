@@ -38,7 +38,6 @@ if [ "${1-}" = slow ]; then
 fi
 
 run 3x2 tests/cluster/processes
-run 2x2 tests/cluster/no_memory
 if [ -n "${SANITIZED-}" ]; then
     run 3x2 $native/leaving-across
     run 2x2 $native/messages-across $native/split-across
@@ -46,6 +45,7 @@ if [ -n "${SANITIZED-}" ]; then
     exit
 fi
 
+run 2x2 tests/cluster/no_memory
 for each in 1x4 2x2 3x1 3x2; do
     run $each $native/*-across
 done
