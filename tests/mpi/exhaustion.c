@@ -60,6 +60,12 @@ int MPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler handler)
     return PMPI_Comm_set_errhandler(comm, handler);
 }
 
+int MPI_Error_class(int code, int *error_class)
+{
+    handles_errors = true;
+    return PMPI_Error_class(code, error_class);
+}
+
 /* Sends stderr to a new file. */
 static int begin_report(void)
 {
@@ -81,7 +87,7 @@ static void fail_in_turn(struct trial trial, bool lasts, long density)
         char report[1024] = "";
         bool is_explained = pread(file, report, sizeof report - 1, 0) > 0 && outcome.has_struck;
         close(file);
-        bool is_wrong = outcome.result == EXIT_FAILURE; /* see case_failed() */
+        bool is_wrong = strstr(report, ", but got "); /* see case_failed() */
         ck_assert_msg(!outcome.leaked_blocks && !is_wrong && (!outcome.result || is_explained),
                       "failing attempt %ld leaks %ld blocks and gives %d: %s", attempt,
                       outcome.leaked_blocks, outcome.result, report);
