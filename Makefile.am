@@ -1,4 +1,4 @@
-# One non-recursive build. Each part lists its own sources, tests and pages in a Makemodule.am.
+# One non-recursive build. Each part lists its own sources, tests and commands in a Makemodule.am.
 
 ACLOCAL_AMFLAGS = -I m4
 
@@ -16,7 +16,6 @@ check_DATA =
 check_LTLIBRARIES =
 check_PROGRAMS =
 conveneinclude_HEADERS =
-dist_doc_DATA = README.md
 dist_man_MANS =
 include_HEADERS =
 lib_LTLIBRARIES =
@@ -44,5 +43,6 @@ include src/linalg/Makemodule.am
 include src/balance/Makemodule.am
 include src/cluster/Makemodule.am
 include tests/faults/Makemodule.am
+include docs/Makemodule.am
 include examples/Makemodule.am
 include bench/Makemodule.am

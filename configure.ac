@@ -41,3 +41,4 @@ CONVENE_CLUSTER
 
 AC_CONFIG_FILES([Makefile src/api/convene.pc])
 AC_OUTPUT
+CONVENE_SUMMARY

@@ -3,7 +3,7 @@ AC_DEFUN([CONVENE_BALANCE], [
 AC_CHECK_HEADER([metis.h],
     [AC_CHECK_LIB([metis], [METIS_SetDefaultOptions], [METIS_LIBS=-lmetis], [], [-lm])])
 AS_IF([test -z "$METIS_LIBS"],
-    [AC_MSG_NOTICE([METIS 5 not found: skipping libconvene-balance and convene-balance])])
+    [CONVENE_LEAVE_OUT([libconvene-balance and convene-balance], [they need METIS 5])])
 AC_SUBST([METIS_LIBS])
 AM_CONDITIONAL([HAVE_METIS], [test -n "$METIS_LIBS"])
 AC_CONFIG_FILES([src/balance/convene-balance.pc])

@@ -43,7 +43,7 @@ AS_CASE([$MPICC],
 AS_IF([test "$have_cluster" = no], [MPICC=no REAL_MPI_CFLAGS= REAL_MPI_LIBS=])
 AC_MSG_RESULT([$MPICC])
 AS_IF([test "$have_cluster" = no],
-    [AC_MSG_NOTICE([skipping libconvene-cluster: it needs a real MPI, which MPICC= can name])])
+    [CONVENE_LEAVE_OUT([libconvene-cluster], [it needs a real MPI, which MPICC= can name])])
 : "${MPIEXEC:=`echo "$MPICC" | sed 's|[[a-z]]*cc\([[^/]]*\)$|mpiexec\1|'`}"
 
 AC_SUBST([REAL_MPI_CFLAGS])

@@ -9,8 +9,8 @@ AS_IF([test "$have_linalg" = yes],
     [AC_CHECK_HEADER([suitesparse/cholmod.h],
         [AC_CHECK_LIB([cholmod], [cholmod_l_read_matrix], [have_solve=yes])])
      AS_IF([test "$have_solve" = no],
-        [AC_MSG_NOTICE([skipping convene-solve: it needs SuiteSparse's CHOLMOD])])],
-    [AC_MSG_NOTICE([skipping libconvene-linalg and convene-solve: they need OpenBLAS and LAPACKE])])
+        [CONVENE_LEAVE_OUT([convene-solve], [it needs SuiteSparse's CHOLMOD])])],
+    [CONVENE_LEAVE_OUT([libconvene-linalg and convene-solve], [they need OpenBLAS and LAPACKE])])
 
 AM_CONDITIONAL([HAVE_LINALG], [test "$have_linalg" = yes])
 AM_CONDITIONAL([HAVE_SOLVE], [test "$have_solve" = yes])

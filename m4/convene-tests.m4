@@ -5,5 +5,9 @@ AC_DEFUN([CONVENE_TESTS], [
     AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <vector>]])], [have_cxx=yes], [have_cxx=no])
     AC_LANG_POP([C++])
     AM_CONDITIONAL([HAVE_CXX], [test "$have_cxx" = yes])
-    AS_IF([test "$have_check" = no], [AC_MSG_NOTICE([Check is missing: most tests are skipped])])
+    AC_SUBST([have_cxx])
+    AS_IF([test "$have_check" = no],
+        [CONVENE_LEAVE_OUT([most tests], [they need Check 0.15 or later])])
+    AS_IF([test "$have_cxx" = no],
+        [CONVENE_LEAVE_OUT([the tests of C++ programs], [they need a C++ compiler])])
 ])

@@ -4,5 +4,5 @@ AC_DEFUN([CONVENE_TRACE], [
 AS_IF([test "$have_jansson" = yes],
     [AC_DEFINE([HAVE_JANSSON], [1], [Define if traces can be written.])
      AC_SEARCH_LIBS([dlopen], [dl])],
-    [AC_MSG_NOTICE([Jansson not found: --trace will be refused])])
+    [CONVENE_LEAVE_OUT([the option --trace], [it needs Jansson 2.13 or later])])
 ])

@@ -81,9 +81,22 @@ says out -lmpi_abi
 try 0 env CONVENE_CC=echo "$tools/mpicc" -c x.c
 says out '-c x.c -I'
 try 2 "$tools/mpicc" -static x.c
+try 2 "$tools/mpicc" -showme:nothing
+is err 'mpicc: there is no -showme:nothing; try --help'
+try 1 env CONVENE_CC=false "$tools/mpicc" --version
+is out
 for tool in mpicc mpicxx mpiexec; do
     try 0 "$tools/$tool" --help
     says out Usage:
+    [ $tool:"${have_cxx-}" != mpicxx:no ] || continue
     try 0 "$tools/$tool" --version
     says out '(convene)'
 done
+
+# The manual has every option that --help lists.
+run 0 --help
+sed 's/\\-/-/g' "$sources/../../docs/man/convene-run.1" >manual
+grep -o '^  -[-a-z]*' out >options
+while read -r option; do
+    grep -qw -- "$option" manual || fail "the manual lacks $option"
+done <options

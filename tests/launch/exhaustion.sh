@@ -34,4 +34,5 @@ fail_in_turn() {
 }
 
 fail_in_turn CONVENE_PRIVATE=tally CONVENE_GROUP_OUTPUT=1 "$programs/client"
+[ "${have_cxx-}" != no ] || exit 0
 fail_in_turn CONVENE_TAG_OUTPUT=1 CONVENE_STRICT=1 CONVENE_SEED=1 "$programs/objects" streams

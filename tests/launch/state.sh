@@ -26,6 +26,7 @@ like_processes state globals dlsym argv random getopt strtok time hsearch atexit
 run 0 -n 3 "$programs/state" directory
 grep -q 'forbids unshare' err || like_processes state directory
 
+[ "${have_cxx-}" != no ] || exit 0
 like_processes objects statics streams exceptions threads
 like_processes objects-without-pic statics streams exceptions
 case ${CFLAGS-} in

@@ -21,7 +21,7 @@ refuses() {
 
 valid='MPI_Allreduce(MPI_IN_PLACE, x, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD)'
 compile "${CC:?}" "$valid" -x c -std=c89
-compile "${CXX:?}" "$valid" -x c++ -Wold-style-cast
+[ "${have_cxx-}" = no ] || compile "${CXX:?}" "$valid" -x c++ -Wold-style-cast
 # In C, Clang leaves this to the linker.
 refuses MPI_File_close "$CC" 'MPI_File file; MPI_File_close(&file)' -x c -Wl,--no-undefined
 if command -v clang; then
