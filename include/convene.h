@@ -114,8 +114,8 @@ int convene_combine(void *left, const void *right, size_t count, convene_type ty
 
 /* Options
  *
- * Each has a variable in the environment (CONVENE_STRICT for `strict`) and a flag of convene-run.
- * Zero is the default for all. */
+ * All but `seeded` and `dead` have a variable in the environment (CONVENE_STRICT for `strict`) and
+ * a flag of convene-run. Zero is the default for all. */
 
 /* A network, in any one unit of time. */
 typedef struct convene_logp {
@@ -223,6 +223,7 @@ int convene_translate(const convene_comm *from, int rank, const convene_comm *to
  * alltoall, all ranks or none do. */
 #define CONVENE_IN_PLACE ((void *)1)
 
+/* docs/native.md has a table of what each leaves where. */
 int convene_barrier(convene_comm *comm);
 int convene_bcast(convene_comm *comm, void *buffer, size_t count, convene_type type, int root);
 int convene_gather(convene_comm *comm, const void *send, void *recv, size_t count,
@@ -293,6 +294,7 @@ typedef struct convene_status {
     bool cancelled;
 } convene_status;
 
+/* A send returns once its buffer may be reused. A receive's `count` is the most that it takes. */
 int convene_send(convene_comm *comm, const void *buffer, size_t count, convene_type type, int to,
                  int tag);
 int convene_recv(convene_comm *comm, void *buffer, size_t count, convene_type type, int from,
@@ -321,6 +323,7 @@ int convene_iprobe(convene_comm *comm, int from, int tag, bool *found, convene_s
 
 typedef struct convene_request convene_request;
 
+/* Completes a request and returns its error; convene_test() does not wait, and sets `*done`. */
 int convene_wait(convene_request **request, convene_status *status);
 int convene_test(convene_request **request, bool *done, convene_status *status);
 
@@ -335,6 +338,7 @@ int convene_waitany(size_t count, convene_request **requests, size_t *index,
  * says whether it was cancelled. */
 int convene_cancel(convene_request *request);
 
+/* Each starts what the call without the `i` does, and returns at once. */
 int convene_isend(convene_comm *comm, const void *buffer, size_t count, convene_type type, int to,
                   int tag, convene_request **request);
 int convene_irecv(convene_comm *comm, void *buffer, size_t count, convene_type type, int from,

@@ -20,6 +20,8 @@ int convene_die(convene_comm *comm);
 /* Not collective. On every rank, pending and later communication on `comm` fails with
  * CONVENE_ERR_REVOKED, except convene_agree() and convene_shrink(). */
 int convene_revoke(convene_comm *comm);
+
+/* Whether any rank has revoked `comm`. */
 int convene_is_revoked(convene_comm *comm, bool *is_revoked);
 
 /* Collective among the live ranks. They form a new team, in the same order. */

@@ -72,6 +72,7 @@ int convene_vector_copy(const convene_vector *x, convene_vector *y);
 int convene_vector_scale(double alpha, convene_vector *x);
 int convene_vector_axpy(double alpha, const convene_vector *x, convene_vector *y);
 
+/* Its last bits may depend on the number of ranks. */
 int convene_vector_dot(const convene_vector *x, const convene_vector *y, double *dot);
 
 typedef enum convene_norm {
@@ -110,6 +111,7 @@ int convene_sparse_create(const convene_ranges *rows, const convene_ranges *colu
                           convene_sparse **matrix);
 void convene_sparse_free(convene_sparse *matrix);
 
+/* Any kind but CONVENE_NORM_2. */
 int convene_sparse_norm(const convene_sparse *a, convene_norm kind, double *norm);
 
 typedef enum convene_form { CONVENE_PLAIN, CONVENE_TRANSPOSED } convene_form;
