@@ -9,7 +9,8 @@ void describe_call(FILE *text, struct call call)
     fprintf(text, "%s%s", call.name, source_of(call.site));
 }
 
-void describe_comm(FILE *text, const struct convene_comm *comm)
+/* " on the communicator from MPI_Comm_split at ring.c:9", or nothing for the job's own. */
+static void describe_comm(FILE *text, const struct convene_comm *comm)
 {
     if (comm->team == comm->team->job->world)
         return;
@@ -45,6 +46,12 @@ static void describe_view(FILE *text, struct view view)
                                : signature_name(layout_exact_signature(layout, layout->signature)));
 }
 
+bool collective_misses(const struct collective *collective, int member)
+{
+    const struct convene_comm *comm = collective->operation.comm;
+    return member != comm->index && !has_posted(comm->team, member, collective->round);
+}
+
 static void describe_collective(FILE *text, const struct collective *collective)
 {
     const struct convene_comm *comm = collective->operation.comm;
@@ -54,7 +61,7 @@ static void describe_collective(FILE *text, const struct collective *collective)
     bool is_waiting = !collective->operation.done &&
                       !(comm->rank->job->strict && collective->phase == ROUND_UNPOSTED);
     for (int member = 0; is_waiting && member < comm->size; member++)
-        if (member != comm->index && !has_posted(comm->team, member, collective->round))
+        if (collective_misses(collective, member))
             roster_add(&missing, id_of(comm, member));
     if (missing.count) {
         fputs(", which ", text);
@@ -136,8 +143,7 @@ int operation_needs(const struct operation *operation)
     if (operation->kind->type != OPERATION_COLLECTIVE)
         return operation->peer >= 0 ? id_of(comm, operation->peer) : -1;
     for (int member = 0; member < comm->size; member++)
-        if (member != comm->index &&
-            !has_posted(comm->team, member, collective_of(operation)->round))
+        if (collective_misses(collective_of(operation), member))
             return id_of(comm, member);
     return -1;
 }

@@ -12,14 +12,14 @@
 /* "MPI_Recv at ring.c:12" */
 void describe_call(FILE *text, struct call call);
 
-/* " on the communicator from MPI_Comm_split at ring.c:9", or nothing for the job's own. */
-void describe_comm(FILE *text, const struct convene_comm *comm);
-
-/* "receiving 4 x INT32 from rank 1 with tag 0" */
+/* "receiving count 4 of MPI_INT from rank 1 with tag 0" */
 void describe_operation(FILE *text, const struct operation *operation);
 
 /* "16 bytes from rank 1 with tag 0", for a message that waits in `rank`'s mailbox. */
 void describe_message(FILE *text, const struct rank *rank, const struct message *message);
+
+/* Whether `member` is another rank, and has yet to make the call. */
+bool collective_misses(const struct collective *collective, int member);
 
 /* A rank that the operation needs, or -1 if it names none. */
 int operation_needs(const struct operation *operation);

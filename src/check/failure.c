@@ -2,15 +2,13 @@
 
 #include "check/advice.h"
 #include "check/roster.h"
-#include "coll/agreement.h"
 #include "os/text.h"
 
 static bool is_missed(const struct operation *operation, int member)
 {
     const struct convene_comm *comm = operation->comm;
     if (operation->kind->type == OPERATION_COLLECTIVE)
-        return member != comm->index &&
-               !has_posted(comm->team, member, collective_of(operation)->round);
+        return collective_misses(collective_of(operation), member);
     if (operation->peer >= 0)
         return member == operation->peer;
     return member != comm->index && range_has(comm->peers, member);

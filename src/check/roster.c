@@ -35,13 +35,17 @@ static bool same_text(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+static bool are_alike(const struct entry *a, const struct entry *b, bool by_detail)
+{
+    return same_text(a->state, b->state) && (!by_detail || same_text(a->detail, b->detail));
+}
+
 /* The ranks from `first` on that have its state and, if `by_detail`, its detail. */
 static struct roster alike(const struct entry *first, const struct entry *end, bool by_detail)
 {
     struct roster roster = {0};
     for (const struct entry *entry = first; entry < end; entry++)
-        if (same_text(entry->state, first->state) &&
-            (!by_detail || same_text(entry->detail, first->detail)))
+        if (are_alike(entry, first, by_detail))
             roster_add(&roster, entry->rank);
     return roster;
 }
@@ -50,8 +54,7 @@ static struct roster alike(const struct entry *first, const struct entry *end, b
 static void strike(struct entry *first, struct entry *end, bool by_detail)
 {
     for (struct entry *entry = end - 1; entry >= first; entry--) {
-        if (same_text(entry->state, first->state) &&
-            (!by_detail || same_text(entry->detail, first->detail))) {
+        if (are_alike(entry, first, by_detail)) {
             free(entry->detail);
             entry->detail = NULL;
             if (!by_detail) {

@@ -26,6 +26,7 @@ struct thread {
 
 static bool all_have_ended(void *launch)
 {
+    /* Partner: end_rank(), whose last caller then wakes the sleepers. */
     return atomic_load(&((struct launch *)launch)->running) == 0;
 }
 

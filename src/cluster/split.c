@@ -11,6 +11,7 @@ struct application split_apply(const struct collective *collective)
 {
     struct job *job = comm_of(collective)->team->job;
     const struct transport *transport = process_of(job)->transport;
+    /* Partner: none; the number need only be unique. */
     uint64_t serial = atomic_fetch_add(&job->teams_created, 1) * (uint64_t)transport->processes +
                       (uint64_t)transport->process;
     return (struct application){collective->call.colour, collective->call.key,

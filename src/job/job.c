@@ -23,6 +23,7 @@ static void audit_ended_team(struct team *team)
 {
     struct job *job = team->job;
     int error = job->early_leave ? audit_team(team) : CONVENE_OK, none = CONVENE_OK;
+    /* Partner: itself, so that one thread writes the message. `ranks_left` publishes both. */
     if (error && atomic_compare_exchange_strong(&job->finding, &none, error))
         job->finding_message = error_take();
 }
@@ -147,6 +148,7 @@ int job_create(struct job_settings settings, struct job **created)
 
 void job_retain(struct job *job)
 {
+    /* Partner: none; the caller already holds a reference. */
     atomic_fetch_add(&job->references, 1);
 }
 
@@ -202,6 +204,7 @@ void rank_leave(struct rank *rank)
     }
 
     struct job *job = rank->job;
+    /* Partner: all_have_left(), after which this rank's leftovers and findings may be read. */
     if (atomic_fetch_add(&job->ranks_left, 1) + 1 == (uint64_t)job->size)
         team_wake(job->world);
 }

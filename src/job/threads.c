@@ -83,6 +83,7 @@ int job_run_threads(struct job *job, size_t stack_bytes, void (*run)(struct rank
         error = pthread_create(&thread->handle, &attributes, thread_main, thread);
         started += !error;
     }
+    /* Partner: the load in thread_main(). */
     atomic_store(&launch.gate, error ? GATE_ABANDONED : GATE_OPEN);
     futex_wake(&launch.gate, FUTEX_BITSET_MATCH_ANY);
 

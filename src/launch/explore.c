@@ -162,11 +162,12 @@ static _Noreturn void conclude(struct exploration *exploration, const convene_op
     copy_out(exploration->output, STDOUT_FILENO);
     copy_out(exploration->errors, STDERR_FILENO);
     if (status == 0) {
+        const char *schedules = options->explore == 1 ? "schedule" : "schedules";
         if (options->kill_each)
-            report("no failure in %" PRIu64 " schedules, with %" PRIu64 " deaths in all",
-                   options->explore, trials->deaths);
+            report("no failure in %" PRIu64 " %s, with %" PRIu64 " deaths in all", options->explore,
+                   schedules, trials->deaths);
         else
-            report("no failure in %" PRIu64 " schedules", options->explore);
+            report("no failure in %" PRIu64 " %s", options->explore, schedules);
         _exit(EXIT_SUCCESS);
     }
     report("schedule %" PRIu64 " of %" PRIu64 " failed. To replay it:", trials->seeds,

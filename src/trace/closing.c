@@ -16,7 +16,8 @@ void timeline_prepare_to_close(struct timeline *timeline)
     timeline->first_tick = clock_ticks(true);
 }
 
-/* Each hook either sees that the timeline is closed, or is seen to be under way. */
+/* Each hook either sees that the timeline is closed, or is seen to be under way.
+ * Partners: take_track() and let_go(). */
 static void stop_hooks(struct timeline *timeline)
 {
     timeline->is_closed = true;
