@@ -9,7 +9,7 @@ struct trial {
     int rank, ranks, bytes;
     MPI_Comm ring, half;
     int ends[2];
-    char *send, *recv;
+    void *send, *recv;
     MPI_Request requests[WINDOW];
     MPI_Status statuses[WINDOW];
     int request_count;
@@ -18,6 +18,11 @@ struct trial {
 static int doubles_of(const struct trial *t)
 {
     return t->bytes / (int)sizeof(double);
+}
+
+static void *block_of(const struct trial *t, void *buffer, int index)
+{
+    return (char *)buffer + (ptrdiff_t)index * t->bytes;
 }
 
 /* Communicators */
@@ -76,11 +81,11 @@ static void halo_by_neighbours(void *trial)
 static void halo_by_messages(void *trial)
 {
     struct trial *t = trial;
-    for (ptrdiff_t i = 0; i < 2; i++)
-        MPI_Irecv(t->recv + i * t->bytes, t->bytes, MPI_BYTE, t->ends[i], !i, t->ring,
+    for (int i = 0; i < 2; i++)
+        MPI_Irecv(block_of(t, t->recv, i), t->bytes, MPI_BYTE, t->ends[i], !i, t->ring,
                   &t->requests[i]);
-    for (ptrdiff_t i = 0; i < 2; i++)
-        MPI_Isend(t->send + i * t->bytes, t->bytes, MPI_BYTE, t->ends[i], (int)i, t->ring,
+    for (int i = 0; i < 2; i++)
+        MPI_Isend(block_of(t, t->send, i), t->bytes, MPI_BYTE, t->ends[i], i, t->ring,
                   &t->requests[2 + i]);
     MPI_Waitall(4, t->requests, t->statuses);
 }
@@ -126,11 +131,11 @@ static void send_window(void *trial)
     int peer = t->rank ^ 1;
     if (peer == t->ranks)
         return;
-    for (ptrdiff_t i = 0; i < WINDOW; i++)
+    for (int i = 0; i < WINDOW; i++)
         if (t->rank < peer)
             MPI_Isend(t->send, t->bytes, MPI_BYTE, peer, 0, t->ring, &t->requests[i]);
         else
-            MPI_Irecv(t->recv + i * t->bytes, t->bytes, MPI_BYTE, peer, 0, t->ring,
+            MPI_Irecv(block_of(t, t->recv, i), t->bytes, MPI_BYTE, peer, 0, t->ring,
                       &t->requests[i]);
     MPI_Waitall(WINDOW, t->requests, t->statuses);
     if (t->rank < peer)

@@ -102,11 +102,11 @@ static inline int find_reducer(convene_type type, convene_op op, struct reducer 
     uintptr_t number = (uintptr_t)op;
     if (number >= OPERATOR_END)
         return find_user_reducer(op, reducer);
-    if (likely(type < BASIC_TYPE_END)) {
-        *reducer = builtin_reducer(type, (enum builtin_operator)number);
-        if (reducer->kernel)
-            return CONVENE_OK;
-    }
+    enum builtin_operator builtin = (enum builtin_operator)number;
+    *reducer = (struct reducer){.identity = builtin};
+    reducer->kernel = likely(type < BASIC_TYPE_END) ? builtin_reducer(type, builtin).kernel : NULL;
+    if (likely(reducer->kernel))
+        return CONVENE_OK;
     explain_bad_operator(type, number);
     return CONVENE_ERR_ARGUMENT;
 }

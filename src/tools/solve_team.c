@@ -51,7 +51,7 @@ static void explain(const struct share *share, convene_solve_result result)
               method == CONVENE_CG ? "singular, unsymmetric or indefinite: try --method gmres"
                                    : "singular, or need another --method or a looser --tolerance");
     else if (!share->system->quiet)
-        fprintf(stderr, "converged in %zu iterations: residual %.3e\n", result.iterations,
+        fprintf(stderr, "converged at iteration %zu: residual %.3e\n", result.iterations,
                 result.residual);
 }
 
