@@ -70,6 +70,9 @@ enum {
     CONVENE_FLOAT_INT,
     CONVENE_DOUBLE_INT,
     CONVENE_LONG_DOUBLE_INT,
+    /* The same, but the index has the value's type, as in Fortran. */
+    CONVENE_FLOAT_FLOAT,
+    CONVENE_DOUBLE_DOUBLE,
 };
 
 /* A value and where it came from, as in `CONVENE_PAIR(double) best = {error, rank};`. */

@@ -12,6 +12,12 @@ typedef CONVENE_PAIR(int64_t) int64_pair;
 typedef CONVENE_PAIR(float) float_pair;
 typedef CONVENE_PAIR(double) double_pair;
 typedef CONVENE_PAIR(long double) long_double_pair;
+typedef struct {
+    float value, index;
+} two_floats;
+typedef struct {
+    double value, index;
+} two_doubles;
 
 /* X(name, C type, family, ...). The family decides which operators apply; see kernels.c. */
 #define FOR_EACH_BASIC_TYPE(X, ...)                                         \
@@ -36,9 +42,11 @@ typedef CONVENE_PAIR(long double) long_double_pair;
     X(INT64_INT, int64_pair, PAIR, __VA_ARGS__)                             \
     X(FLOAT_INT, float_pair, PAIR, __VA_ARGS__)                             \
     X(DOUBLE_INT, double_pair, PAIR, __VA_ARGS__)                           \
-    X(LONG_DOUBLE_INT, long_double_pair, PAIR, __VA_ARGS__)
+    X(LONG_DOUBLE_INT, long_double_pair, PAIR, __VA_ARGS__)                 \
+    X(FLOAT_FLOAT, two_floats, PAIR, __VA_ARGS__)                           \
+    X(DOUBLE_DOUBLE, two_doubles, PAIR, __VA_ARGS__)
 
-enum { BASIC_TYPE_END = CONVENE_LONG_DOUBLE_INT + 1 };
+enum { BASIC_TYPE_END = CONVENE_DOUBLE_DOUBLE + 1 };
 
 /* By convene_type. All are dense: a pair counts its padding as data. */
 extern const struct layout basic_layouts[BASIC_TYPE_END];

@@ -93,15 +93,15 @@ typedef struct {
     X(COMPLEX32, 0xeb, sixteen_bytes, 2, NONE, NO_OPERATORS, 16)
 
 /* X(name, low byte of the handle, type of the value, type of the index, convene type) */
-#define FOR_EACH_PAIR(X)                                                 \
-    X(FLOAT_INT, 0x28, FLOAT, INT, FLOAT_INT)                            \
-    X(DOUBLE_INT, 0x29, DOUBLE, INT, DOUBLE_INT)                         \
-    X(LONG_INT, 0x2a, LONG, INT, LONG_INT)                               \
-    X(2INT, 0x2b, INT, INT, INT32_INT)                                   \
-    X(SHORT_INT, 0x2c, SHORT, INT, INT16_INT)                            \
-    X(LONG_DOUBLE_INT, 0x2d, LONG_DOUBLE, INT, LONG_DOUBLE_INT)          \
-    X(2REAL, 0x30, REAL, REAL, NONE)                                     \
-    X(2DOUBLE_PRECISION, 0x31, DOUBLE_PRECISION, DOUBLE_PRECISION, NONE) \
+#define FOR_EACH_PAIR(X)                                                          \
+    X(FLOAT_INT, 0x28, FLOAT, INT, FLOAT_INT)                                     \
+    X(DOUBLE_INT, 0x29, DOUBLE, INT, DOUBLE_INT)                                  \
+    X(LONG_INT, 0x2a, LONG, INT, LONG_INT)                                        \
+    X(2INT, 0x2b, INT, INT, INT32_INT)                                            \
+    X(SHORT_INT, 0x2c, SHORT, INT, INT16_INT)                                     \
+    X(LONG_DOUBLE_INT, 0x2d, LONG_DOUBLE, INT, LONG_DOUBLE_INT)                   \
+    X(2REAL, 0x30, REAL, REAL, FLOAT_FLOAT)                                       \
+    X(2DOUBLE_PRECISION, 0x31, DOUBLE_PRECISION, DOUBLE_PRECISION, DOUBLE_DOUBLE) \
     X(2INTEGER, 0x32, INTEGER, INTEGER, INT32_INT)
 
 /* Exact signatures follow the basic ones. MPI_PACKED does not use its own: it matches anything. */
@@ -169,7 +169,7 @@ static void describe_pair(struct pair *pair)
     struct datatype *type = &pair->type;
     const struct datatype *value = pair->halves[0].type, *index = pair->halves[1].type;
     type->committed = true;
-    type->operators = type->basic ? LOCATING : NO_OPERATORS;
+    type->operators = LOCATING;
     type->element = type;
     type->ingredients = pair->halves;
     type->ingredient_count = type->elements = array_length(pair->halves);

@@ -42,6 +42,17 @@ MPI_CASE(pairs_lie_at_their_extent_and_ties_go_to_the_lowest, 2)
     EXPECT(rank > 0 || (best.value == 7 && best.index == 1));
 }
 
+MPI_CASE(fortran_pairs_have_an_index_of_their_own_type, 2)
+{
+    float reals[2][2] = {{(float)-rank, (float)rank}, {1, (float)-rank}};
+    MPI_Allreduce(MPI_IN_PLACE, reals, 2, MPI_2REAL, MPI_MINLOC, WORLD);
+    float last = (float)size - 1;
+    EXPECT(reals[0][0] == -last && reals[0][1] == last && reals[1][1] == -last);
+    double doubles[2][2] = {{rank, rank + 0.5}, {1, -rank}};
+    MPI_Allreduce(MPI_IN_PLACE, doubles, 2, MPI_2DOUBLE_PRECISION, MPI_MAXLOC, WORLD);
+    EXPECT(doubles[0][0] == size - 1 && doubles[0][1] == size - 0.5 && doubles[1][1] == 1 - size);
+}
+
 MPI_CASE(a_few_doubles_are_summed_in_place_without_blocking, 3)
 {
     double sums[] = {rank, 0.5};
