@@ -178,7 +178,7 @@ MPI_FUNCTION(Compare_and_swap, (const void *, origin_addr), (const void *, compa
     char found[COPY_INLINE_BYTES];
     guard_take(guard_of(&remote));
     copy_bytes(found, remote.data.base, size);
-    if (memcmp(found, compare_addr, size) == 0)
+    if (memcmp(remote.data.base, compare_addr, size) == 0)
         copy_bytes(remote.data.base, origin_addr, size);
     guard_release(guard_of(&remote));
     copy_bytes(result_addr, found, size);
