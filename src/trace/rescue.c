@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <semaphore.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "os/fatal.h"
@@ -34,7 +35,9 @@ static void *stand_by(void *unused)
         continue;
     if (!rescue.is_dismissed) {
         pthread_detach(pthread_self());
-        trace_write_early(rescue.job, rescue.culprit, rescue.cause);
+        /* No call is left to return the error. Unlike the native library, MPI may print it. */
+        if (trace_write_early(rescue.job, rescue.culprit, rescue.cause) && rescue.job->end)
+            dprintf(STDERR_FILENO, "convene: %s\n", convene_error_message());
         rescue.state = WRITTEN;
     }
     return unused;
@@ -43,7 +46,7 @@ static void *stand_by(void *unused)
 void rescue_trace(const char *cause, bool is_own_fault)
 {
     static pthread_t caller;
-    if (rescue.state < WATCHING || rescue.process != getpid())
+    if (rescue.state < WATCHING || rescue.process != getpid() || trace_is_written_here())
         return;
     if (change_state(WATCHING, WRITING)) {
         caller = pthread_self();

@@ -165,14 +165,24 @@ static int write_files(struct job *job, struct trace *trace)
     return error ? error : graph_error;
 }
 
+/* Or 0. A thread looks only for its own store. Unlike a thread-local, it is safe in a handler. */
+static _Atomic pthread_t writer;
+
+bool trace_is_written_here(void)
+{
+    return pthread_equal(writer, pthread_self());
+}
+
 int trace_write(struct job *job)
 {
     struct trace *trace = lock_trace(job);
     if (!trace)
         return CONVENE_OK;
+    writer = pthread_self();
     int error = trace->is_written ? CONVENE_OK : write_files(job, trace);
     trace->is_written = true;
     pthread_mutex_unlock(&trace->lock);
+    writer = 0;
     return error;
 }
 

@@ -25,6 +25,9 @@ void trace_note_last_moment(struct job *job, int rank, const char *report);
  * message is kept unless this fails. */
 int trace_write(struct job *job);
 
+/* Whether this thread is in trace_write(), so that a signal handler must not wait for that. */
+bool trace_is_written_here(void);
+
 /* trace_write() for a run that gave `status`, explained by this thread's message. Returns that if
  * it is a failure, and then keeps its message ahead of any other. */
 int trace_conclude(struct job *job, int status);

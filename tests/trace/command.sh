@@ -60,6 +60,10 @@ echo old >t.html
 try 1 sh -c 'trap "" XFSZ; ulimit -f 16; exec "$@"' - "$tools/mpiexec" --trace t.html "$scenes" relay
 says err 't.html: File too large'
 is t.html old
+run 143 -n 2 --traffic /dev/full "$programs/endings" rank-1 interrupt
+says err 'convene: cannot write /dev/full: No space left on device'
+try 0 env CONVENE_TRAFFIC=/dev/full "$scenes" relay
+says err 'convene: cannot write /dev/full: No space left on device'
 
 run 0 -n 4 --traffic pairs.graph "$scenes" pairs
 # Making the window costs every pair the same, and ranks 0 and 3 nothing else.
