@@ -1,5 +1,6 @@
 /* Collectives that are made of others. */
 #include "api/request.h"
+#include "p2p/p2p.h"
 
 /* A round that moves nothing, but fails everywhere unless all ranks give the same count and type
  * and none has a `refusal`. */
@@ -115,9 +116,27 @@ int convene_borrow(convene_comm *comm, const void *buffer, size_t count, convene
                             : convene_bcast(comm, view, sizeof *view, CONVENE_BYTE, root);
 }
 
+/* A fault fails the round at once, but the lender must not go on while a survivor still reads. */
+static COLD void await_borrowers(convene_comm *comm)
+{
+    char *cause = error_take();
+    struct view nothing = view_of_bytes(NULL, 0);
+    for (struct address to = {.lane = LANE_IRREVOCABLE}; to.peer < comm->size; to.peer++)
+        send_run(comm, nothing, to, SEND_BUFFERED);
+    for (struct address from = {.lane = LANE_IRREVOCABLE}; from.peer < comm->size; from.peer++)
+        receive_run(comm, nothing, from, NULL);
+    error_restore(CONVENE_OK, cause);
+}
+
 int convene_give_back(convene_comm *comm, const void *view)
 {
-    TRY(agree(THIS_CALL, comm, COLL_GIVE_BACK, view_of_bytes(NULL, 0), 0, CONVENE_OK));
+    TRY(api_enter(comm, THIS_CALL));
+    struct collective round = {
+        .call = {.kind = COLL_GIVE_BACK, .send = {.view = view_of_bytes(NULL, 0)}}};
+    int error = collective_run(comm, &round);
+    if (error == CONVENE_ERR_RANK_FAILED || error == CONVENE_ERR_REVOKED)
+        await_borrowers(comm);
+    TRY(api_exit(comm->rank, error));
     struct copy **link = &comm->copies;
     while (*link && (*link)->data != view)
         link = &(*link)->older;

@@ -25,10 +25,10 @@ static const char *const stems[] = {
     "win_post", "win_start", "win_unlock", "win_wait"};
 
 /* Names that begin like those, and are local or poll. */
-static const char *const exceptions[] = {"_errhandler",  "_keyval",  "Get_address", "Get_count",
-                                         "Get_elements", "Get_hw",   "Get_library", "Get_proc",
-                                         "Get_version",  "Improbe",  "Iprobe",      "iprobe",
-                                         "Reduce_local", "end_init", "Recv_init",   "wait_until"};
+static const char *const exceptions[] = {
+    "_errhandler",  "_keyval",  "Get_address", "Get_count",  "Get_elements", "Get_hw",
+    "Get_library",  "Get_proc", "Get_version", "Improbe",    "Iprobe",       "iprobe",
+    "Reduce_local", "end_init", "Recv_init",   "wait_until", "get_failed"};
 
 static bool begins_with(const char *name, const char *stem)
 {

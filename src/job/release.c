@@ -1,7 +1,7 @@
 /* Two kinds of wait can only be seen to be hopeless once no rank can go on.
  *
- * A corrected broadcast has no failure detector, and need not reach everybody. And after a death a
- * survivor may rightly skip a collective call, in which others then wait for it. */
+ * A corrected broadcast has no failure detector, and need not reach everybody. And after a death or
+ * a revocation a rank may rightly skip a collective call, in which others then wait for it. */
 #include "job/release.h"
 
 #include <limits.h>
@@ -76,8 +76,11 @@ static bool is_collective_work(const struct operation *operation)
 
 static void release_bereaved(struct operation *operation, struct search *search)
 {
-    if (team_has_dead(operation->comm->team) && is_collective_work(operation))
-        release(operation, fail_for_death(operation->comm, -1), search);
+    const struct convene_comm *comm = operation->comm;
+    if (!team_is_troubled(comm->team) || !is_collective_work(operation))
+        return;
+    release(operation, team_has_dead(comm->team) ? fail_for_death(comm, -1) : fail_as_barred(comm),
+            search);
 }
 
 bool release_blameless_waits(struct job *job)

@@ -280,11 +280,12 @@ void receive_begin(struct convene_comm *comm, struct receive *receive, int peer,
 {
     struct mailbox *mailbox = comm->rank->mailbox;
     begin(comm, receive, peer);
+    receive->operation.is_irrevocable = lane == LANE_IRREVOCABLE;
     receive->entry.key = pattern_of(comm, (struct address){peer, tag, lane});
     struct message *message;
-    int error = unlikely(mailbox->lost_message) ? fail_lost_message()
-                : comm_is_barred(comm)          ? fail_as_barred(comm)
-                                                : watch(receive);
+    int error = unlikely(mailbox->lost_message)            ? fail_lost_message()
+                : operation_is_barred(&receive->operation) ? fail_as_barred(comm)
+                                                           : watch(receive);
     if (unlikely(error))
         operation_finish(&receive->operation, error);
     else if ((message = find_message(mailbox, receive->entry.key, true)))

@@ -146,7 +146,7 @@ static COLD bool send_by_detour(struct send *send, struct envelope *envelope, en
 static COLD bool send_amid_faults(struct send *send, enum send_mode mode)
 {
     const struct convene_comm *comm = send->operation.comm;
-    if (comm_is_barred(comm))
+    if (operation_is_barred(&send->operation))
         operation_finish(&send->operation, fail_as_barred(comm));
     else if (!member_is_dead(comm->team, send->to.peer))
         return false;
@@ -167,6 +167,7 @@ static bool is_sure_of_a_receive(struct mailbox *mailbox, struct match_key envel
 void send_begin(struct convene_comm *comm, struct send *send, enum send_mode mode)
 {
     operation_begin(&send->operation, &sending, comm, send->to.peer);
+    send->operation.is_irrevocable = send->to.lane == LANE_IRREVOCABLE;
     send->transfer = NULL;
     send->is_held_back = false;
     struct rank *receiver = receiver_of(&send->operation);

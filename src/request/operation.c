@@ -51,7 +51,7 @@ static bool is_stranded(struct operation *operation)
 static COLD int fail_as_stranded(const struct operation *operation)
 {
     const struct convene_comm *comm = operation->comm;
-    if (comm_is_barred(comm))
+    if (operation_is_barred(operation))
         return fail_as_barred(comm);
     if (operation->peer >= 0)
         return fail_for_absence(comm, operation->peer, operation->kind->peer_must);
@@ -72,7 +72,7 @@ bool operation_give_up_if_stranded(struct operation *operation)
 void operation_heed_faults(struct operation *operation)
 {
     const struct convene_comm *comm = operation->comm;
-    if (comm_is_barred(comm))
+    if (operation_is_barred(operation))
         operation_abandon(operation, fail_as_barred(comm));
     else if (operation->peer >= 0 && member_is_dead(comm->team, operation->peer))
         operation_give_up_if_stranded(operation);
@@ -143,19 +143,24 @@ void operation_wait_as_request(struct operation *operation)
 struct one_of_all {
     struct operation *operation;
     const struct operations *all;
-    bool another_has_failed;
+    struct operation *troubled;
 };
 
-static COLD bool any_has_met_a_fault(const struct operations *all)
+static bool has_met_a_fault(struct operation *operation)
+{
+    if (!operation_test(operation))
+        return operation_is_held_up(operation);
+    return operation->error == CONVENE_ERR_RANK_FAILED || operation->error == CONVENE_ERR_REVOKED;
+}
+
+static COLD struct operation *find_troubled(const struct operations *all)
 {
     for (size_t i = 0; i < all->count; i++) {
         struct operation *operation = all->at(all->set, i);
-        if (operation && operation_test(operation) &&
-            (operation->error == CONVENE_ERR_RANK_FAILED ||
-             operation->error == CONVENE_ERR_REVOKED))
-            return true;
+        if (operation && has_met_a_fault(operation))
+            return operation;
     }
-    return false;
+    return NULL;
 }
 
 static bool is_over_for_one_of_all(void *subject)
@@ -164,17 +169,16 @@ static bool is_over_for_one_of_all(void *subject)
     if (is_done_or_held_up(one->operation))
         return true;
     /* Partner: trouble(), after which the members are woken. */
-    one->another_has_failed =
-        unlikely(atomic_load(&one->operation->comm->rank->job->has_seen_faults)) &&
-        any_has_met_a_fault(one->all);
-    return one->another_has_failed;
+    if (unlikely(atomic_load(&one->operation->comm->rank->job->has_seen_faults)))
+        one->troubled = find_troubled(one->all);
+    return one->troubled != NULL;
 }
 
-bool operation_wait_among(struct operation *operation, const struct operations *all)
+struct operation *operation_wait_among(struct operation *operation, const struct operations *all)
 {
-    struct one_of_all one = {operation, all, false};
+    struct one_of_all one = {operation, all, NULL};
     wait_until(is_over_for_one_of_all, &one, operation);
-    return !one.another_has_failed;
+    return one.troubled;
 }
 
 struct choice {

@@ -37,7 +37,8 @@ struct operation {
     int peer; /* the member that a send or receive names; negative if there is none */
     bool done;
     bool cancelled;
-    bool is_watched; /* instruments have been told that it began, and not yet that it ended */
+    bool is_irrevocable; /* a message on LANE_IRREVOCABLE */
+    bool is_watched;     /* instruments have been told that it began, and not yet that it ended */
     int error;
     char *message; /* explains `error`, until operation_result() takes it */
     struct call origin;
@@ -50,6 +51,13 @@ static inline void operation_begin(struct operation *operation, const struct ope
     const volatile struct call *call = &comm->rank->call; /* see view_assign() */
     *operation = (struct operation){
         .kind = kind, .comm = comm, .peer = peer, .origin = {call->name, call->site}};
+}
+
+static inline bool operation_is_barred(const struct operation *operation)
+{
+    const struct convene_comm *comm = operation->comm;
+    return comm_is_barred(comm) &&
+           (!operation->is_irrevocable || member_is_dead(comm->team, comm->index));
 }
 
 /* In a job with instruments, once its arguments are in place. An error refuses it. */
@@ -143,9 +151,10 @@ static inline void operation_wait(struct operation *operation)
 /* For a request that is not done: waits until it is done or held up. */
 void operation_wait_as_request(struct operation *operation);
 
-/* The same for one of `all`. It returns false instead if any of those has failed for a death or a
- * revocation, since the program may have to recover before this one can complete. */
-bool operation_wait_among(struct operation *operation, const struct operations *all);
+/* The same for one of `all`, and returns NULL. If another is held up first, or has failed for a
+ * death or a revocation, it returns that: the program may have to recover before this one can
+ * complete. */
+struct operation *operation_wait_among(struct operation *operation, const struct operations *all);
 
 /* Waits until one is done or held up, and returns its index. `at` gives the operation at an index,
  * or NULL for one to skip; at least one is not NULL. */

@@ -44,7 +44,8 @@ void comm_enter_death(struct convene_comm *comm);
  * peer has taken it up. */
 void rank_die(struct rank *rank);
 
-/* Fails all that is pending in the team, and all that is started later, except ballots. */
+/* Fails all that is pending in the team, and all that is started later, except ballots and the
+ * messages on LANE_IRREVOCABLE. */
 void comm_revoke(struct convene_comm *comm);
 
 /* How many members are dead. Unless NULL, `members` has room for all, and gets the dead in order.

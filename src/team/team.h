@@ -8,7 +8,12 @@
 #include "team/rank.h"
 
 /* Messages on different lanes of a team never match. Users' messages take lane 0. */
-enum { TEAM_LANES = 8, LANE_ALGORITHM = TEAM_LANES - 1, LANE_CORRECTED_BCAST = TEAM_LANES - 2 };
+enum {
+    TEAM_LANES = 8,
+    LANE_ALGORITHM = TEAM_LANES - 1,
+    LANE_CORRECTED_BCAST = TEAM_LANES - 2,
+    LANE_IRREVOCABLE = TEAM_LANES - 3 /* stays open when the team is revoked */
+};
 
 /* Some consecutive members of a team. */
 struct range {

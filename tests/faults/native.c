@@ -36,16 +36,19 @@ static bool use_team(convene_comm *comm)
                                    CONVENE_INT32, 0, NULL)))
         return false;
     EXPECT(got[1] == last - rank + 1);
-    static const int32_t lent = 17;
+    int32_t lent = 17;
     if (!succeeds(convene_borrow(comm, &lent, 1, CONVENE_INT32, last, &view)))
         return false;
     EXPECT(*(const int32_t *)view == lent);
-    return succeeds(convene_give_back(comm, view));
+    bool is_back = succeeds(convene_give_back(comm, view));
+    *(volatile int32_t *)&lent = 0; /* nobody may be reading it, even after an error */
+    return is_back;
 }
 
 static int recover(convene_comm *comm, void *finishers)
 {
     void *lost_with_the_rank = test_allocate(1, 100);
+    EXPECT_OK(convene_get_failed(comm, NULL, &(int){0})); /* which is not counted */
     for (;;) {
         int is_done = use_team(comm);
         if (!is_done)

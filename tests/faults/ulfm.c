@@ -184,11 +184,117 @@ SCENE(a_death_ends_a_wait_for_all, "2@1")
     EXPECT_OK(MPI_Waitall(4, requests, statuses));
 }
 
+SCENE(a_held_up_receive_ends_a_wait_for_all, "2@1")
+{
+    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    MPI_Status statuses[2];
+    if (rank == 0) {
+        MPI_Irecv(NULL, 0, MPI_INT, 1, 0, WORLD, &requests[0]);
+        MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 1, WORLD, &requests[1]);
+        EXPECT_CLASS(MPI_Waitall(2, requests, statuses), MPI_ERR_IN_STATUS);
+        EXPECT_CLASS(statuses[0].MPI_ERROR, MPI_ERR_PENDING);
+        EXPECT_CLASS(statuses[1].MPI_ERROR, MPIX_ERR_PROC_FAILED_PENDING);
+        MPIX_Comm_failure_ack(WORLD);
+    }
+    meet();
+    for (int tag = 0; tag < 2 && rank == 1; tag++)
+        EXPECT_OK(MPI_Send(NULL, 0, MPI_INT, 0, tag, WORLD));
+    EXPECT_OK(MPI_Waitall(2, requests, statuses));
+}
+
+/* As a generalized request's query, it has more messages arrive than one look takes in. */
+static int flood_mailbox(void *state, MPI_Status *status)
+{
+    (void)state, (void)status;
+    static char room[1 << 17];
+    MPI_Buffer_attach(room, sizeof room);
+    for (int i = 0; i < 200; i++)
+        EXPECT_OK(MPI_Bsend(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF));
+    return MPI_SUCCESS;
+}
+
+static int free_nothing(void *state)
+{
+    (void)state;
+    return MPI_SUCCESS;
+}
+
+static int cancel_nothing(void *state, int is_complete)
+{
+    (void)state, (void)is_complete;
+    return MPI_SUCCESS;
+}
+
+SCENE(a_test_for_all_never_takes_held_up_for_done, "2@0")
+{
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    if (rank != 0)
+        return;
+    MPI_Grequest_start(flood_mailbox, free_nothing, cancel_nothing, NULL, &requests[0]);
+    MPI_Grequest_complete(requests[0]);
+    MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &requests[1]);
+    int error = MPI_SUCCESS;
+    for (int are_done = false; !are_done && !error;)
+        error = MPI_Testall(2, requests, &are_done, statuses);
+    EXPECT_CLASS(error, MPI_ERR_IN_STATUS);
+    EXPECT_CLASS(statuses[1].MPI_ERROR, MPIX_ERR_PROC_FAILED_PENDING);
+    MPI_Cancel(&requests[1]);
+    EXPECT_OK(MPI_Wait(&requests[1], MPI_STATUS_IGNORE));
+}
+
+/* Of ranks in MPI_COMM_WORLD. */
+static MPI_Group group_of(int first, int last)
+{
+    MPI_Group world, group;
+    MPI_Comm_group(WORLD, &world);
+    MPI_Group_range_incl(world, 1, (int[][3]){{first, last, 1}}, &group);
+    MPI_Group_free(&world);
+    return group;
+}
+
+/* Rank 1 dies in its second epoch. Its neighbours stop there, and rank 3 needs only them. */
+SCENE(a_death_ends_the_epochs_of_survivors, "1@8")
+{
+    int cell, left = (rank + RANKS - 1) % RANKS, right = (rank + 1) % RANKS, error = MPI_SUCCESS;
+    MPI_Win win;
+    MPI_Win_create(&cell, sizeof cell, 1, MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    for (int epoch = 0; !error; epoch++) {
+        EXPECT_OK(MPI_Win_post(group_of(left, left), 0, win));
+        EXPECT_OK(MPI_Win_start(group_of(right, right), 0, win));
+        MPI_Put(&epoch, 1, MPI_INT, right, 0, 1, MPI_INT, win);
+        int failure = MPI_Win_complete(win);
+        error = MPI_Win_wait(win);
+        EXPECT(error || cell == epoch);
+        error = error ? error : failure;
+    }
+    EXPECT_CLASS(error, MPIX_ERR_PROC_FAILED);
+    meet();
+    EXPECT_OK(MPI_Win_free(&win));
+}
+
+SCENE(groups_make_communicators_after_a_revocation, "3@0")
+{
+    MPI_Comm made;
+    MPIX_Comm_revoke(WORLD);
+    EXPECT_CLASS(MPI_Comm_create_group(WORLD, group_of(0, 2), 0, &made), MPIX_ERR_REVOKED);
+    EXPECT_CLASS(
+        MPI_Comm_create_from_group(group_of(0, 3), "all", MPI_INFO_NULL, MPI_ERRORS_RETURN, &made),
+        MPIX_ERR_PROC_FAILED);
+    EXPECT_OK(MPI_Comm_create_from_group(group_of(0, 2), "live", MPI_INFO_NULL, MPI_ERRORS_RETURN,
+                                         &made));
+    EXPECT_OK(MPI_Barrier(made));
+    MPI_Group sides[] = {group_of(0, 1), group_of(2, 2)};
+    EXPECT_OK(MPI_Intercomm_create_from_groups(sides[rank / 2], 0, sides[1 - rank / 2], 0, "both",
+                                               MPI_INFO_NULL, MPI_ERRORS_RETURN, &made));
+    EXPECT(listed_by(MPI_Comm_remote_group, made) == (rank < 2 ? 92 : 901));
+}
+
 SCENE(a_rank_may_die_holding_a_lock, "")
 {
     int cell = rank;
     MPI_Win win;
-    MPI_Group world, dead;
     MPI_Win_create(&cell, sizeof cell, 1, MPI_INFO_NULL, WORLD, &win);
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     if (rank == 1) {
@@ -197,9 +303,7 @@ SCENE(a_rank_may_die_holding_a_lock, "")
     }
     await_deaths(91);
     EXPECT_CLASS(MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win), MPIX_ERR_PROC_FAILED);
-    MPI_Comm_group(WORLD, &world);
-    MPI_Group_incl(world, 1, &(int){1}, &dead);
-    MPI_Win_post(dead, 0, win);
+    MPI_Win_post(group_of(1, 1), 0, win);
     EXPECT_CLASS(MPI_Win_wait(win), MPIX_ERR_PROC_FAILED);
     EXPECT_OK(MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, win));
     EXPECT_CLASS(MPI_Put(&rank, 1, MPI_INT, 1, 0, 1, MPI_INT, win), MPIX_ERR_PROC_FAILED);
@@ -371,6 +475,10 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_test_reports_a_death_and_last_words_arrive);
     tcase_add_test(tests, any_source_waits_for_an_acknowledgement);
     tcase_add_test(tests, a_death_ends_a_wait_for_all);
+    tcase_add_test(tests, a_held_up_receive_ends_a_wait_for_all);
+    tcase_add_test(tests, a_test_for_all_never_takes_held_up_for_done);
+    tcase_add_test(tests, a_death_ends_the_epochs_of_survivors);
+    tcase_add_test(tests, groups_make_communicators_after_a_revocation);
     tcase_add_test(tests, a_rank_may_die_holding_a_lock);
     tcase_add_test(tests, deaths_are_listed_and_acknowledged_in_order);
     tcase_add_test(tests, agreement_fails_until_all_have_acknowledged);

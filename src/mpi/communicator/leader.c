@@ -16,6 +16,11 @@ struct invitation {
     int error;
 };
 
+/* Where in a communicator the ranks of one call meet. */
+struct venue {
+    int tag, lane;
+};
+
 static int tell(struct mpi_comm *comm, struct address to, struct invitation invitation)
 {
     return from_core(
@@ -49,11 +54,11 @@ static int accept_invitation(struct mpi_rank *self, const struct mpi_comm *paren
                             newcomm, NULL);
 }
 
-static int lead_group(struct mpi_comm *parent, const struct mpi_group *members, int tag,
+static int lead_group(struct mpi_comm *parent, const struct mpi_group *members, struct venue venue,
                       struct invitation *invitation)
 {
     struct team *old = parent->core->team;
-    struct address member = {.tag = tag, .lane = LANE_CREATE_GROUP};
+    struct address member = {.tag = venue.tag, .lane = venue.lane};
     for (int i = 1; i < members->size; i++) {
         member.peer = team_index_of(old, members->ids[i]);
         int error = hear(parent, member, &(struct invitation){0});
@@ -71,17 +76,17 @@ static int lead_group(struct mpi_comm *parent, const struct mpi_group *members, 
 }
 
 static int create_group(struct mpi_rank *self, struct mpi_comm *parent,
-                        const struct mpi_group *members, int tag, MPI_Comm *newcomm)
+                        const struct mpi_group *members, struct venue venue, MPI_Comm *newcomm)
 {
     TRY(give(newcomm, MPI_COMM_NULL));
     if (members->rank == MPI_UNDEFINED)
         return MPI_SUCCESS;
 
     struct invitation invitation = {0};
-    struct address leader = {team_index_of(parent->core->team, members->ids[0]), tag,
-                             LANE_CREATE_GROUP};
+    struct address leader = {team_index_of(parent->core->team, members->ids[0]), venue.tag,
+                             venue.lane};
     if (members->rank == 0) {
-        TRY(lead_group(parent, members, tag, &invitation));
+        TRY(lead_group(parent, members, venue, &invitation));
     } else {
         TRY(tell(parent, leader, invitation));
         TRY(hear(parent, leader, &invitation));
@@ -97,7 +102,7 @@ MPI_FUNCTION(Comm_create_group, (MPI_Comm, comm), (MPI_Group, group), (int, tag)
     TRY(mpi_intracomm_find(self, comm, &parent));
     TRY(mpi_subgroup_find(self, parent, group, &members));
     TRY(not_negative(MPI_ERR_TAG, tag));
-    return create_group(self, parent, members, tag, newcomm);
+    return create_group(self, parent, members, (struct venue){tag, LANE_CREATE_GROUP}, newcomm);
 }
 
 /* A team with the members of `first` on one side and those of `second` on the other. */
@@ -119,12 +124,12 @@ static int join_teams(struct team *first, const struct team *second, struct team
 /* The leader with the higher id shows its team to the other, and waits while that one joins them.
  * One whose group has had an `error` comes all the same, to pass it on. */
 static int meet_other_leader(struct mpi_rank *self, struct team *own, int error, MPI_Comm peer_comm,
-                             int remote_leader, int tag, struct invitation *invitation)
+                             int remote_leader, struct venue venue, struct invitation *invitation)
 {
     struct mpi_comm *bridge;
     TRY(mpi_comm_find(self, peer_comm, &bridge));
     TRY(below(MPI_ERR_RANK, remote_leader, bridge->peers.count));
-    struct address other = {bridge->peers.first + remote_leader, tag, LANE_INTERCOMM};
+    struct address other = {bridge->peers.first + remote_leader, venue.tag, venue.lane};
     int other_id = bridge->core->team->members[other.peer].rank->id;
     if (team_index_of(own, other_id) >= 0)
         return fail(MPI_ERR_RANK, "remote_leader (%d) is in the local group", remote_leader);
@@ -179,22 +184,24 @@ MPI_FUNCTION(Intercomm_create, (MPI_Comm, local_comm), (int, local_leader), (MPI
     barrier.call = (struct collective_call){.kind = COLL_BARRIER};
     int absence = from_core(collective_run(local->core, &barrier));
     if (local->rank == local_leader)
-        invitation.error = meet_other_leader(self, local->core->team, absence, peer_comm,
-                                             remote_leader, tag, &invitation);
+        invitation.error =
+            meet_other_leader(self, local->core->team, absence, peer_comm, remote_leader,
+                              (struct venue){tag, LANE_INTERCOMM}, &invitation);
     mpi_blame(&local->object);
     TRY(absence);
     return spread_invitation(self, local, local_leader, invitation, newcomm);
 }
 
-/* From groups alone. Their ranks meet on MPI_COMM_WORLD, whose numbers are the groups' ids. */
+/* From groups alone. Their ranks meet on MPI_COMM_WORLD, whose numbers are the groups' ids. The
+ * program has not named it, so its being revoked does not matter. */
 
 /* A tag only tells apart the calls that a rank's threads make at once, so a hash (FNV-1a) does. */
-static int tag_of(const char *stringtag)
+static struct venue venue_of(const char *stringtag)
 {
     uint32_t hash = 2166136261U;
     for (const char *letter = stringtag; *letter; letter++)
         hash = (hash ^ (unsigned char)*letter) * 16777619U;
-    return (int)(hash >> 1);
+    return (struct venue){(int)(hash >> 1), LANE_IRREVOCABLE};
 }
 
 /* MPI_COMM_WORLD's team with the call's own error handler, which from now on hears of its errors.
@@ -229,7 +236,7 @@ static int create_from_group(struct mpi_rank *self, struct mpi_comm *parent, MPI
     TRY(mpi_group_find(self, group, &members));
     TRY(need(stringtag));
     TRY(mpi_hints_find(self, info, &hints));
-    TRY(create_group(self, parent, members, tag_of(stringtag), newcomm));
+    TRY(create_group(self, parent, members, venue_of(stringtag), newcomm));
     return add_hints(self, hints, newcomm);
 }
 
@@ -249,15 +256,15 @@ struct side {
     int leader;
 };
 
-static int meet_leader_of(struct mpi_rank *self, struct team *own, struct side other, int tag,
-                          struct invitation *invitation)
+static int meet_leader_of(struct mpi_rank *self, struct team *own, struct side other,
+                          struct venue venue, struct invitation *invitation)
 {
     const struct mpi_group *remote;
     int remote_leader = other.leader;
     TRY(mpi_group_find(self, other.group, &remote));
     TRY(below(MPI_ERR_RANK, remote_leader, remote->size));
     return meet_other_leader(self, own, MPI_SUCCESS, MPI_COMM_WORLD, remote->ids[remote_leader],
-                             tag, invitation);
+                             venue, invitation);
 }
 
 static int join_groups(struct mpi_rank *self, struct mpi_comm *parent, struct side own,
@@ -276,12 +283,12 @@ static int join_groups(struct mpi_rank *self, struct mpi_comm *parent, struct si
 
     MPI_Comm local_comm;
     struct mpi_comm *local;
-    int tag = tag_of(stringtag);
-    TRY(create_group(self, parent, members, tag, &local_comm));
+    struct venue venue = venue_of(stringtag);
+    TRY(create_group(self, parent, members, venue, &local_comm));
     TRY(mpi_comm_find(self, local_comm, &local));
     struct invitation invitation = {0};
     if (local->rank == local_leader)
-        invitation.error = meet_leader_of(self, local->core->team, other, tag, &invitation);
+        invitation.error = meet_leader_of(self, local->core->team, other, venue, &invitation);
     mpi_blame_departing(&parent->object);
     int error = spread_invitation(self, local, local_leader, invitation, newcomm);
     mpi_comm_withdraw(self, local);

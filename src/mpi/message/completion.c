@@ -63,9 +63,11 @@ static bool is_reportable(struct operation *operation)
     return operation_test(operation) || operation_is_held_up(operation);
 }
 
-/* One request. `*done` is set even if it failed. */
+/* One request. `*done` is set even if it failed. One that `was_reportable` gets no second look,
+ * since any message that has come meanwhile makes it seem no longer held up. */
 static ALWAYS_INLINE int complete_one(struct mpi_rank *self, MPI_Request *request,
-                                      enum manner manner, int *done, MPI_Status *status)
+                                      enum manner manner, bool was_reportable, int *done,
+                                      MPI_Status *status)
 {
     struct mpi_request *found = NULL;
     TRY(need(request));
@@ -76,9 +78,10 @@ static ALWAYS_INLINE int complete_one(struct mpi_rank *self, MPI_Request *reques
         empty_status(status);
         return MPI_SUCCESS;
     }
-    if (!found->operation->done && manner == WAIT) {
+    bool must_look = !found->operation->done && !was_reportable;
+    if (must_look && manner == WAIT) {
         operation_wait_as_request(found->operation);
-    } else if (!found->operation->done) {
+    } else if (must_look) {
         rank_progress(self->core);
         if (!(*done = is_reportable(found->operation))) {
             rank_polled_in_vain(self->core);
@@ -103,7 +106,7 @@ static int test_one(struct mpi_rank *self, MPI_Request *request, enum manner man
     TRY(need(request));
     const struct mpi_request *found = handle_object(&self->handles, &mpi_request_kind, *request);
     if (!found || !is_delayed(self->core, found->operation))
-        return complete_one(self, request, manner, answer, status);
+        return complete_one(self, request, manner, false, answer, status);
     *answer = false;
     rank_polled_in_vain(self->core);
     return MPI_SUCCESS;
@@ -111,7 +114,7 @@ static int test_one(struct mpi_rank *self, MPI_Request *request, enum manner man
 
 MPI_HOT_FUNCTION(Wait, (MPI_Request *, request), (MPI_Status *, status))
 {
-    return complete_one(self, request, WAIT, &(int){0}, status);
+    return complete_one(self, request, WAIT, false, &(int){0}, status);
 }
 
 MPI_HOT_FUNCTION(Test, (MPI_Request *, request), (int *, answer), (MPI_Status *, status))
@@ -180,14 +183,14 @@ static int complete_any(struct request_set set, int *index, int *answer, MPI_Sta
         empty_status(status);
     if (*index == MPI_UNDEFINED)
         return MPI_SUCCESS;
-    return complete_one(set.self, &set.handles[*index], set.manner, answer, status);
+    return complete_one(set.self, &set.handles[*index], set.manner, true, answer, status);
 }
 
 /* The statuses of several requests. Their MPI_ERROR is set only if one of them fails. */
 struct report {
     MPI_Status *statuses;
     int count;
-    bool sets_errors;
+    bool sets_errors, has_fault;
     int first_error;
     char *message;
 };
@@ -210,6 +213,8 @@ static COLD void report_error(struct mpi_rank *self, struct report *report, int 
     if (error)
         error_codes_remember(self, self->core->call.name, error);
     begin_to_set_errors(report);
+    report->has_fault |= error == MPIX_ERR_PROC_FAILED || error == MPIX_ERR_PROC_FAILED_PENDING ||
+                         error == MPIX_ERR_REVOKED;
     if (error && !report->first_error) {
         const char *name = mpi_error_name(error);
         report->first_error = fail(error, "request %d failed with %s: %s", index,
@@ -222,8 +227,8 @@ static COLD void report_error(struct mpi_rank *self, struct report *report, int 
 
 static ALWAYS_INLINE void report_on(const struct request_set *set, int index, struct report *report)
 {
-    int error =
-        complete_one(set->self, &set->handles[index], set->manner, &(int){0}, next_status(report));
+    int error = complete_one(set->self, &set->handles[index], set->manner, true, &(int){0},
+                             next_status(report));
     if (unlikely(error || report->sets_errors))
         report_error(set->self, report, index, error);
     report->count++;
@@ -252,30 +257,28 @@ static bool all_are_done(struct request_set *set)
     return false;
 }
 
-static bool is_fault(int error)
-{
-    return error == MPIX_ERR_PROC_FAILED || error == MPIX_ERR_PROC_FAILED_PENDING ||
-           error == MPIX_ERR_REVOKED;
-}
-
-/* False if a fault has ended the waiting. */
-static ALWAYS_INLINE bool wait_for_next(struct request_set *set, const struct report *report)
+/* False if a fault has ended the waiting: one that has been reported, or that of `*troubled`. */
+static ALWAYS_INLINE bool wait_for_next(struct request_set *set, const struct report *report,
+                                        struct operation **troubled)
 {
     struct operation *operation = operation_at(set, (size_t)report->count);
     if (!operation || operation->done)
         return true;
-    return likely(!is_fault(report->first_error)) &&
-           operation_wait_among(operation,
-                                &(struct operations){operation_at, set, (size_t)set->count});
+    if (unlikely(report->has_fault))
+        return false;
+    *troubled = operation_wait_among(operation,
+                                     &(struct operations){operation_at, set, (size_t)set->count});
+    return !*troubled;
 }
 
 /* Those that are not done stay pending. At least one has failed, or is about to be found so. */
-static COLD int report_without_waiting(struct request_set *set, struct report *report)
+static COLD int report_without_waiting(struct request_set *set, struct report *report,
+                                       const struct operation *troubled)
 {
     begin_to_set_errors(report);
     while (report->count < set->count) {
         struct operation *operation = operation_at(set, (size_t)report->count);
-        if (!operation || is_reportable(operation)) {
+        if (!operation || is_reportable(operation) || operation == troubled) {
             report_on(set, report->count, report);
             continue;
         }
@@ -292,8 +295,9 @@ static ALWAYS_INLINE int complete_all(struct request_set set, int *answer, MPI_S
     TRY(give(answer, set.manner == WAIT || all_are_done(&set)));
     struct report report = {.statuses = statuses};
     for (int i = 0; *answer && i < set.count; i++) {
-        if (set.manner == WAIT && unlikely(!wait_for_next(&set, &report)))
-            return report_without_waiting(&set, &report);
+        struct operation *troubled = NULL;
+        if (set.manner == WAIT && unlikely(!wait_for_next(&set, &report, &troubled)))
+            return report_without_waiting(&set, &report, troubled);
         report_on(&set, i, &report);
         /* The job is about to end, and the other requests may never complete. */
         if (unlikely(report.first_error) &&
@@ -312,9 +316,10 @@ static int complete_some(struct request_set set, int *outcount, int *indices, MP
         return MPI_SUCCESS;
     TRY(need(indices));
     struct report report = {.statuses = statuses};
-    for (int i = find_done(&set); i != MPI_UNDEFINED && i < set.count; i++) {
+    int first = find_done(&set);
+    for (int i = first; i != MPI_UNDEFINED && i < set.count; i++) {
         struct operation *operation = operation_at(&set, (size_t)i);
-        if (operation && is_reportable(operation)) {
+        if (i == first || (operation && is_reportable(operation))) {
             indices[report.count] = i;
             report_on(&set, i, &report);
         }

@@ -1,7 +1,10 @@
 /* Synchronisation in which the target takes part: fences, and post, start, complete and wait.
  *
  * Assertions only permit an MPI to do less. Here there is nothing to leave out, so they are checked
- * and otherwise ignored, and a wrong one does no harm. */
+ * and otherwise ignored, and a wrong one does no harm.
+ *
+ * A death in the window fails every epoch that is not complete, even between survivors. One of them
+ * may have left to recover, and a window cannot be revoked. */
 #include "check/order.h"
 #include "coll/collective.h"
 #include "mpi/binding.h"
@@ -54,6 +57,19 @@ static _Atomic bool *exposure(const struct window *window, int target, int origi
     return &window_target(window, origin)->window->posted[target];
 }
 
+/* `rank`, unless negative, has not been `doing` its part. */
+static COLD int fail_epoch(const struct window *window, int rank, const char *doing)
+{
+    return from_core(rank >= 0 && window_has_lost(window, rank)
+                         ? fail_for_absence(window->comm, rank, doing)
+                         : fail_for_death(window->comm, -1));
+}
+
+static bool has_dead(const struct window *window)
+{
+    return unlikely(team_has_dead(window->comm->team));
+}
+
 /* The origin's side */
 
 struct awaited_post {
@@ -70,7 +86,8 @@ static bool has_posted(const struct awaited_post *post)
 static bool has_posted_or_gone(void *subject)
 {
     const struct awaited_post *post = subject;
-    return has_posted(post) || window_has_lost(post->window, post->target);
+    return has_posted(post) || window_has_lost(post->window, post->target) ||
+           has_dead(post->window);
 }
 
 int window_await_post(struct window *window, int target)
@@ -78,8 +95,9 @@ int window_await_post(struct window *window, int target)
     struct awaited_post post = {window, target};
     int id = window_rank(window, target)->id;
     rank_wait(window->comm->rank, (struct wait){has_posted_or_gone, &post, id});
-    if (!has_posted(&post))
-        return from_core(fail_for_absence(window->comm, target, "calling MPI_Win_post"));
+    bool is_posted = has_posted(&post);
+    if (!is_posted || has_dead(window))
+        return fail_epoch(window, is_posted ? -1 : target, "calling MPI_Win_post");
     window->access[target] = ACCESS_POSTED;
     if (window_is_strict(window))
         order_hear(window->comm->rank);
@@ -113,8 +131,11 @@ MPI_FUNCTION(Win_complete, (MPI_Win, win))
     for (int i = 0; i < epoch->count; i++) {
         int target = epoch->ranks[i];
         int failure = window_await_post(window, target);
-        error = failure ? failure : error;
         window->access[target] = ACCESS_NONE;
+        if (failure) { /* the target must not take this epoch for complete */
+            error = failure;
+            continue;
+        }
         /* Partner of both: exposure_is_over(). The count releases this rank's accesses. */
         atomic_store(exposure(window, target, window->rank), false);
         atomic_fetch_add(&window_target(window, target)->window->completions, 1);
@@ -165,7 +186,7 @@ static int lost_origin(const struct window *window)
 
 static bool exposure_is_over(void *window)
 {
-    return all_have_completed(window) || lost_origin(window) >= 0;
+    return all_have_completed(window) || has_dead(window) || lost_origin(window) >= 0;
 }
 
 static int close_exposure(struct window *window)
@@ -174,8 +195,7 @@ static int close_exposure(struct window *window)
     int misuse = window_is_strict(window) ? rules_wait(window) : MPI_SUCCESS;
     if (all_have_completed(window))
         return misuse;
-    return from_core(
-        fail_for_absence(window->comm, lost_origin(window), "calling MPI_Win_complete"));
+    return fail_epoch(window, lost_origin(window), "calling MPI_Win_complete");
 }
 
 static int exposed_window_find(struct mpi_rank *self, MPI_Win win, struct window **window)
