@@ -287,12 +287,15 @@ static void print_growth(convene_comm *comm, const char *state, struct footprint
 static void exercise(convene_comm *comm, unsigned char *buffer)
 {
     for (size_t bytes = 8; bytes <= LARGEST_BLOCK; bytes *= 2) {
-        for (int round = 0; round < (bytes <= 4096 ? 8 : 1); round++) {
+        for (int round = 0; round < (bytes <= 4096 ? 32 : 1); round++) {
             require_ok(
                 convene_bcast(comm, buffer, bytes, CONVENE_BYTE, round % convene_size(comm)));
             require_ok(convene_allreduce(comm, CONVENE_IN_PLACE, buffer, bytes, CONVENE_BYTE,
                                          CONVENE_BOR));
         }
+        for (int round = 0; round < 32 && bytes <= 4096; round++) /* all but the root stage it */
+            require_ok(convene_reduce(comm, convene_rank(comm) ? buffer : CONVENE_IN_PLACE, buffer,
+                                      bytes, CONVENE_BYTE, CONVENE_BOR, 0));
     }
 }
 

@@ -27,7 +27,10 @@ const struct engine *const engines[] = {FOR_EACH_COLLECTIVE(ENGINE_ENTRY)};
 
 static COLD void find_ring(struct convene_comm *comm)
 {
+    const struct rank *rank = comm->rank;
     comm->ring = ring_of(comm->team);
+    comm->has_express = comm->ring && !comm->team->counted && !comm_is_inter(comm) &&
+                        !rank->instrumented && !rank->job->substitutes;
     if (!comm->ring)
         team_interrupt(comm->team,
                        fail(CONVENE_ERR_NO_MEMORY,
@@ -82,6 +85,15 @@ int collective_run_on_engine(struct convene_comm *comm, struct collective *colle
 {
     begin(comm, collective, &blocking);
     return run_to_end(collective);
+}
+
+int collective_resume(struct convene_comm *comm, struct collective *collective)
+{
+    comm->started--;
+    begin(comm, collective, &blocking);
+    collective->phase = ROUND_POSTED;
+    operation_wait(&collective->operation);
+    return operation_result(&collective->operation);
 }
 
 int collective_run_across(struct convene_comm *comm, struct collective *collective)

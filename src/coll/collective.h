@@ -95,14 +95,20 @@ struct collective {
     struct list link; /* in comm->pending */
 };
 
-/* The three ways of collective_run(). */
+/* The four ways of collective_run(). */
+extern int (*const express_lanes[])(struct convene_comm *comm, struct collective *collective);
 int collective_run_on_engine(struct convene_comm *comm, struct collective *collective);
 int collective_run_across(struct convene_comm *comm, struct collective *collective);
 COLD int substitute_run(struct convene_comm *comm, struct collective *collective);
 
+/* Has the engine take over a call whose round has been posted by an express lane. */
+int collective_resume(struct convene_comm *comm, struct collective *collective);
+
 /* Runs `collective->call` to its end, and returns its error. */
 static inline int collective_run(struct convene_comm *comm, struct collective *collective)
 {
+    if (likely(comm->has_express))
+        return express_lanes[collective->call.kind](comm, collective);
     if (unlikely(comm->team->span))
         return collective_run_across(comm, collective);
     return unlikely(comm->rank->job->substitutes) ? substitute_run(comm, collective)

@@ -66,8 +66,7 @@ static inline struct slot *slot_of(const struct collective *collective, int memb
 /* In a staged round: the `bytes` that `member` staged. */
 static inline const char *staged_by(const struct collective *collective, int member, size_t bytes)
 {
-    const struct slot *slot = slot_of(collective, member);
-    return bytes <= SLOT_DATA_BYTES ? slot->data : slot->staged;
+    return slot_data(slot_of(collective, member), bytes);
 }
 
 /* In a shared round, or for this rank itself. */

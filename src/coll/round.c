@@ -11,71 +11,10 @@
 #include <sched.h>
 
 #include "coll/agreement.h"
+#include "coll/lap.h"
 
 /* Counted teams cut work into shares of at least this much, so small work is done by one rank. */
 enum { SHARE_BYTES = 16384, FEWEST_SHARES = 4, MOST_SHARES = 64 };
-
-/* About as long as a cache line takes to come from a distant core and go back. */
-enum { EAGER_LOOKS = 512 };
-
-static struct stage *stage_of(const struct convene_comm *comm, uint64_t round)
-{
-    return &comm->ring->members[comm->index].stages[ring_position(round)];
-}
-
-static COLD void retire_lap(struct convene_comm *comm, uint64_t round)
-{
-    struct team *team = comm->team;
-    size_t half = ring_half(round);
-    unsigned lap_bits = ((1U << RING_LAP) - 1) << half * RING_LAP;
-    unsigned unverified = comm->unverified & lap_bits;
-    comm->unverified &= ~lap_bits;
-    comm->retired[half] = 0;
-
-    /* Partner: itself. The last member acquires every other's reads of this lap's slots. */
-    if (atomic_fetch_add(&comm->ring->halves[half].retired, 1) != comm->size - 1)
-        return;
-    uint64_t first_round = round - ring_position(round);
-    for (; unverified; unverified &= unverified - 1) {
-        int error = audit_round(team, first_round + (unsigned)__builtin_ctz(unverified));
-        if (error)
-            team_interrupt(team, error);
-    }
-    /* Published by the flag that follows. */
-    atomic_store_explicit(&comm->ring->halves[half].retired, 0, memory_order_relaxed);
-    flag_raise(&comm->ring->halves[half].laps, (round - 1) / RING_SLOTS + 1);
-    team_wake(team);
-}
-
-/* The ring's bookkeeping moves cache lines, so it is done just after posting, when the rank would
- * only be waiting. Nobody needs a lap retired before this rank has posted in the next. */
-static void tend_ring(struct convene_comm *comm, uint64_t round)
-{
-    size_t other_half = !ring_half(round);
-    if ((round - 1) % RING_LAP == 0 && comm->retired[other_half] == RING_LAP)
-        retire_lap(comm, round - 1);
-    else if ((round - 1) % RING_LAP == RING_LAP / 2)
-        __builtin_prefetch(&comm->ring->halves[other_half]);
-}
-
-/* Others were the last to read the rank's next slot and stage. Taking those lines back ahead of
- * time hides the delay behind the present wait. */
-static void prepare_next_slot(const struct convene_comm *comm)
-{
-    prefetch_to_write(ring_slot(comm->ring, comm->index, comm->posted + 1));
-}
-
-static void prepare_next_stage(const struct collective *collective)
-{
-    const struct convene_comm *comm = comm_of(collective);
-    const struct stage *next = stage_of(comm, comm->posted + 1);
-    /* A rank that stages nothing now may well do so next, as the root. */
-    size_t bytes =
-        max_size(collective->staged_bytes, collective->is_staged ? collective->signature.bytes : 0);
-    for (size_t at = 0; bytes > SLOT_DATA_BYTES && at < min_size(bytes, next->capacity);
-         at += CACHE_LINE)
-        prefetch_to_write(next->data + at);
-}
 
 static void finish(struct collective *collective, int error)
 {
@@ -91,16 +30,12 @@ static void leave_round(struct collective *collective, int error)
 {
     struct convene_comm *comm = collective->operation.comm;
     uint64_t round = collective->round;
-    if (!comm->team->counted) /* again, since a peer that is ahead polls it */
-        prepare_next_slot(comm);
     if (unlikely(error)) /* Partner: audit_round(). */
         atomic_store(&ring_meeting(comm->ring, round)->reported, round);
     else if (collective->engine->finish && !collective->error)
         error = collective->engine->finish(collective);
     finish(collective, error);
-    if (++comm->retired[ring_half(round)] == RING_LAP &&
-        comm->posted > round_up(round, RING_LAP)) /* otherwise left to tend_ring() */
-        retire_lap(comm, round);
+    lap_note_left(comm, round);
 }
 
 /* Fails the collective if the team has closed before its round. */
@@ -109,13 +44,6 @@ static void give_up_if_closed(struct collective *collective)
     struct team *team = comm_of(collective)->team;
     if (unlikely(collective->round > flag_read(&team->last_round)))
         finish(collective, comm_closure_error(comm_of(collective)));
-}
-
-/* For a round that all have posted: whether ranks may touch each other's buffers. See closure.c. */
-static bool may_go_ahead(const struct collective *collective)
-{
-    uint64_t last_round = flag_read(&comm_of(collective)->team->last_round);
-    return collective->round <= last_round && last_round != TEAM_CLOSING;
 }
 
 void round_refuse(struct collective *collective, int error)
@@ -140,9 +68,7 @@ static COLD void stage_refusal(const struct collective *collective, struct slot 
 static void fill_slot(struct collective *collective, struct slot *slot, struct stage *stage)
 {
     size_t bytes = collective->staged_bytes, outside = bytes > SLOT_DATA_BYTES ? bytes : 0;
-    bool must_resize =
-        outside > stage->capacity || (stage->capacity > STAGE_BYTES && outside <= STAGE_BYTES);
-    if (unlikely(must_resize) && !stage_resize(stage, outside))
+    if (unlikely(stage_must_resize(stage, bytes)) && !stage_resize(stage, outside))
         round_refuse(collective,
                      fail(CONVENE_ERR_NO_MEMORY, "no memory to stage %zu bytes", bytes));
 
@@ -170,8 +96,7 @@ static bool try_post(struct collective *collective)
 {
     struct convene_comm *comm = collective->operation.comm;
     uint64_t round = collective->round;
-    if (unlikely(round > flag_read(&comm->team->last_round) || comm->posted != round - 1 ||
-                 !comm->ring || !ring_has_room(comm->ring, round)))
+    if (unlikely(!comm->ring || !may_post(comm, round)))
         return false;
 
     struct slot *slot = slot_of(collective, comm->index);
@@ -185,9 +110,8 @@ static bool try_post(struct collective *collective)
         collective->arrived_last =
             atomic_fetch_add(&ring_meeting(comm->ring, round)->arrived, 1) == comm->size - 1;
     else
-        prepare_next_stage(collective);
-    prepare_next_slot(comm);
-    tend_ring(comm, round);
+        prepare_next_stage(comm, collective->staged_bytes);
+    lap_note_posted(comm, round);
     return true;
 }
 
@@ -241,7 +165,7 @@ static void step_leaving_early(struct collective *collective)
             return;
         }
     }
-    comm->unverified |= 1U << ring_position(collective->round);
+    lap_note_unverified(comm, collective->round);
     collect_and_leave(collective);
 }
 
@@ -250,7 +174,8 @@ static void step_reading_all(struct collective *collective)
     const struct convene_comm *comm = comm_of(collective);
     uint64_t round = collective->round;
     if (collective->phase == ROUND_POSTED) {
-        if (!sources_have_reached(collective, stamp_begun(round)) || !may_go_ahead(collective))
+        if (!sources_have_reached(collective, stamp_begun(round)) ||
+            !may_go_ahead(comm, collective->round))
             return;
         int error = judge_signatures(collective);
         if (unlikely(error)) {
@@ -379,7 +304,7 @@ static void step_posted(struct collective *collective)
     const struct convene_comm *comm = comm_of(collective);
     struct meeting *meeting = ring_meeting(comm->ring, collective->round);
     if (collective->arrived_last) {
-        if (!may_go_ahead(collective))
+        if (!may_go_ahead(comm, collective->round))
             return;
         open_meeting(collective, meeting);
     }

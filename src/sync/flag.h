@@ -17,6 +17,24 @@ static inline void flag_raise(flag *raised, uint64_t value)
     atomic_store(raised, value);
 }
 
+/* The same in two halves, between which the rank may read on while the line is still on its way. It
+ * must settle before it looks for sleepers. Partners: flag_read(), and bell_arm(). */
+static inline void flag_start_raising(flag *raised, uint64_t value)
+{
+#if defined(__SANITIZE_THREAD__) /* which does not follow fences */
+    flag_raise(raised, value);
+#else
+    atomic_store_explicit(raised, value, memory_order_release);
+#endif
+}
+
+static inline void flags_settle(void)
+{
+#if !defined(__SANITIZE_THREAD__)
+    atomic_thread_fence(memory_order_seq_cst);
+#endif
+}
+
 /* Partner: flag_raise(). */
 static inline uint64_t flag_read(const flag *read)
 {

@@ -9,7 +9,8 @@
 
 #include "team/team.h"
 
-enum { RING_LAP = 8, RING_SLOTS = 2 * RING_LAP, SLOT_DATA_BYTES = 32 };
+/* Long laps are cheaper, but a rank with every stage full is to stay under 64 KiB. */
+enum { RING_LAP = 14, RING_SLOTS = 2 * RING_LAP, SLOT_DATA_BYTES = 32 };
 
 /* What all ranks must agree on. */
 struct signature {
@@ -49,6 +50,12 @@ struct slot {
 };
 _Static_assert(sizeof(struct slot) == CACHE_LINE, "one line moves between two ranks");
 
+/* Of a slot whose rank staged that many bytes. */
+static inline const char *slot_data(const struct slot *slot, size_t bytes)
+{
+    return bytes <= SLOT_DATA_BYTES ? slot->data : slot->staged;
+}
+
 /* A stamp only grows. A slot's says that its rank has posted a round, then that it has done its
  * share of the work; a meeting's, that all have posted, then that all the work is done. */
 static inline uint64_t stamp_begun(uint64_t round)
@@ -83,6 +90,13 @@ struct stage {
 
 /* A rank keeps at most this much for each slot, beyond the round that needed more. */
 enum { STAGE_BYTES = 2048 };
+
+/* Before a slot is filled with that much data. */
+static inline bool stage_must_resize(const struct stage *stage, size_t bytes)
+{
+    return (bytes > SLOT_DATA_BYTES && bytes > stage->capacity) ||
+           (stage->capacity > STAGE_BYTES && bytes <= STAGE_BYTES);
+}
 
 struct ring {
     struct meeting meetings[RING_SLOTS];

@@ -41,6 +41,7 @@ struct convene_comm {
     uint64_t started;    /* rounds */
     uint64_t posted;     /* rounds; behind `started` while the ring is full */
     struct ring *ring;   /* the team's, once this rank has seen it */
+    bool has_express;    /* see coll/express.c */
     int retired[2];      /* rounds finished in each half of the ring */
     unsigned unverified; /* a bit for each slot whose round it left without seeing every rank */
     int references;      /* the handle, and each operation that is pending on it */

@@ -90,7 +90,7 @@ inline choose_kind()
 }
 
 /* Calls are blocking, so a rank that posts the first round of a lap has finished the lap before. */
-inline tend_ring()
+inline lap_note_posted()
 {
     if
     :: round > 1 && (round - 1) % LAP == 0 ->
@@ -133,7 +133,7 @@ inline try_post()
 #else
     team_wake();
 #endif
-    tend_ring()
+    lap_note_posted()
 }
 
 inline read_all_slots()

@@ -23,6 +23,8 @@ static const struct {
  * a ragged end. */
 enum { AT_THRESHOLDS = 2 * sizeof thresholds / sizeof *thresholds, LENGTHS = AT_THRESHOLDS + 3 };
 
+enum { AT_STAGING_THRESHOLDS = 8 }; /* the first lengths */
+
 static size_t count_for(const struct element *element, int length, int ranks)
 {
     if (length == LENGTHS - 1)
@@ -114,7 +116,7 @@ RANKS_TEST(whole_cross_product, team_sizes[_i])
         for_each_type_and_op(comm, kind, try_all_variants);
 }
 
-enum { IN_FLIGHT = 50 }; /* three times round the ring of slots */
+enum { IN_FLIGHT = 90 }; /* three times round the ring of slots */
 
 static void start_many(struct trial *trials, convene_comm *comm, uint64_t seed)
 {
@@ -170,6 +172,18 @@ RANKS_TEST(starting_never_waits_and_waiting_advances_everything, 2)
         start_many(trials, comm, 3);
         complete_many(trials, rank);
         EXPECT_OK(convene_send(comm, NULL, 0, CONVENE_BYTE, 0, 0));
+    }
+}
+
+/* A blocking call may take an express lane, and a nonblocking one never does. */
+RANKS_TEST(blocking_and_nonblocking_calls_match, _i)
+{
+    uint64_t shared = (uint64_t)size, own = (uint64_t)rank;
+    for (int i = 0; i < 40 * KINDS; i++) {
+        int length = (int)(test_random(&shared) % AT_STAGING_THRESHOLDS);
+        struct scenario scenario = random_at_length((enum kind)(i % KINDS), length, size, &shared);
+        scenario.nonblocking = test_random(&own) % 2;
+        EXPECT_OK(trial_run(comm, scenario));
     }
 }
 
@@ -244,6 +258,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, many_in_flight_complete_in_any_order, 1, 6);
     tcase_add_test(tests, blocking_call_behind_many_in_flight);
     tcase_add_test(tests, starting_never_waits_and_waiting_advances_everything);
+    tcase_add_loop_test(tests, blocking_and_nonblocking_calls_match, 2, 5);
     tcase_add_test(tests, communicators_advance_in_any_order);
     tcase_add_test(tests, polling_alone_completes_a_barrier);
 

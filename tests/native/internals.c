@@ -29,7 +29,7 @@ RANKS_TEST(rounds_count_past_a_power_of_two, 3)
     EXPECT_OK(convene_dup(comm, &aged));
     EXPECT_OK(convene_barrier(comm));
     if (rank == 0)
-        age_team(aged->team, (UINT64_C(1) << counter_bits[_i]) - RING_SLOTS);
+        age_team(aged->team, ((UINT64_C(1) << counter_bits[_i]) / RING_SLOTS - 1) * RING_SLOTS);
     EXPECT_OK(convene_barrier(comm));
     for (int i = 0; i < 3 * RING_SLOTS; i++)
         EXPECT_OK(trial_run(aged, plain_scenario((enum kind)(i % KINDS), i % 2 ? 1 : 5000)));
