@@ -1,6 +1,9 @@
 #include "team/ring.h"
 
-struct ring *ring_of(struct team *team)
+/* Members arrive together. A few may race to make the ring; for many, that is quadratic memory. */
+enum { MOST_RACING_MEMBERS = 16 };
+
+static struct ring *find_or_make(struct team *team)
 {
     /* Partner: the exchange below, which publishes the zeroed ring. */
     struct ring *ring = atomic_load(&team->ring);
@@ -11,6 +14,16 @@ struct ring *ring_of(struct team *team)
     if (!made || atomic_compare_exchange_strong(&team->ring, &ring, made))
         return made;
     free(made);
+    return ring;
+}
+
+struct ring *ring_of(struct team *team)
+{
+    if (team->size <= MOST_RACING_MEMBERS)
+        return find_or_make(team);
+    pthread_mutex_lock(&team->closure_lock);
+    struct ring *ring = find_or_make(team);
+    pthread_mutex_unlock(&team->closure_lock);
     return ring;
 }
 
