@@ -4,6 +4,8 @@
 #include "request/schedule.h"
 #include "team/bridge.h"
 
+enum { LOOKS_FOR_ROOM = 128 }; /* a few microseconds */
+
 static struct rank *receiver_of(const struct operation *operation)
 {
     return operation->comm->team->members[operation->peer].rank;
@@ -164,6 +166,23 @@ static bool is_sure_of_a_receive(struct mailbox *mailbox, struct match_key envel
     return receive && receive->key.source != CONVENE_ANY_SOURCE && mailbox_is_drained(mailbox);
 }
 
+/* A receiver that is running makes room sooner than a message can go by way of the heap. It may be
+ * sending too, so this rank reads its own mailbox meanwhile. */
+static bool post_once_there_is_room(struct send *send, const struct envelope *envelope)
+{
+    struct rank *sender = send->operation.comm->rank;
+    struct mailbox *mailbox = receiver_of(&send->operation)->mailbox;
+    if (sender->job->patience != PATIENCE_SPIN || sender->takes_detour)
+        return false;
+    for (int look = 0; look < LOOKS_FOR_ROOM && !flag_read(&mailbox->has_overflow); look++) {
+        if (!sender->mailbox->task.advance(&sender->mailbox->task))
+            cpu_relax();
+        if (mailbox_post(mailbox, envelope, &send->data, NULL))
+            return true;
+    }
+    return false;
+}
+
 void send_begin(struct convene_comm *comm, struct send *send, enum send_mode mode)
 {
     operation_begin(&send->operation, &sending, comm, send->to.peer);
@@ -190,7 +209,9 @@ void send_begin(struct convene_comm *comm, struct send *send, enum send_mode mod
         receiver->job->bridge->start_send(send, envelope.signature, is_buffered);
         return;
     }
-    if (likely(is_small && mailbox_post(receiver->mailbox, &envelope, &send->data, NULL)))
+    if (likely(is_small) &&
+        (likely(mailbox_post(receiver->mailbox, &envelope, &send->data, NULL)) ||
+         post_once_there_is_room(send, &envelope)))
         operation_finish(&send->operation, CONVENE_OK);
     else if (!send_from_heap(send, envelope, send->data, is_buffered))
         fail_to_send(send, bytes);
