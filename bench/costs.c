@@ -337,6 +337,13 @@ static void step_reduce(convene_comm *comm)
     require(convene_rank(comm) > 0 || total == convene_size(comm), "a sum is wrong");
 }
 
+/* No collective can cost less than giving each rank the processor once. */
+static void step_yield(convene_comm *comm)
+{
+    (void)comm;
+    sched_yield();
+}
+
 static int note_resident_bytes(convene_comm *comm, void *bytes)
 {
     step_allreduce(comm);
@@ -349,10 +356,11 @@ static int note_resident_bytes(convene_comm *comm, void *bytes)
 /* Microseconds per call and rank, and KiB for each rank beyond the first, with its stack. */
 static void measure_scale(int most_ranks)
 {
-    void (*const steps[])(convene_comm *) = {step_barrier, step_bcast, step_reduce, step_allreduce};
+    void (*const steps[])(convene_comm *) = {step_barrier, step_bcast, step_reduce, step_allreduce,
+                                             step_yield};
     double alone, together;
     require_ok(convene_run(1, note_resident_bytes, &alone));
-    puts("ranks\tbarrier\tbcast\treduce\tallreduce\tKiB");
+    puts("ranks\tbarrier\tbcast\treduce\tallreduce\tyield\tKiB");
     for (int ranks = 16; ranks <= most_ranks; ranks *= 2) {
         printf("%d", ranks);
         require_ok(convene_run(ranks, note_resident_bytes, &together));

@@ -5,7 +5,7 @@
 
 #include "native/trial.h"
 
-enum { LARGE = 5000, CALLS = 20 };
+enum { LARGE = 5000, CALLS = 32 };
 
 /* Long enough that the others are usually asleep. Either order must work. */
 static void dawdle(void)
