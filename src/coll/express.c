@@ -1,4 +1,4 @@
-/* Express lanes: the commonest calls, in a third of the instructions.
+/* Express lanes: the commonest calls, in three fifths of the instructions.
  *
  * Between ranks with a processor each, the engines' generality costs a small call as much time as
  * moving its cache lines. A lane takes a blocking, staged call on dense buffers, with its kind
