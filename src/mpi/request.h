@@ -16,7 +16,7 @@ struct request_kind {
     /* Frees what is particular to the kind. May be NULL. */
     void (*destroy)(struct mpi_request *request);
     bool is_send;        /* MPI_Finalize delivers it */
-    bool is_collective;  /* it cannot be cancelled, nor freed while active */
+    bool is_collective;  /* it cannot be cancelled, nor freed until known to be done */
     bool is_generalized; /* the program completes it */
 };
 
@@ -26,6 +26,7 @@ struct mpi_request {
     struct mpi_comm *comm;
     const struct datatype *types[2]; /* kept alive; NULL where there are fewer */
     bool is_persistent;
+    bool is_known_done; /* a peek has told the program so, and it is still active */
     union {
         struct list link; /* among the orphans */
         struct mpi_request *next_spare;
@@ -53,7 +54,7 @@ mpi_request_allocate(struct mpi_rank *self, const struct request_kind *kind, str
     request->operation = NULL;
     request->comm = comm;
     request->types[0] = request->types[1] = NULL;
-    request->is_persistent = false;
+    request->is_persistent = request->is_known_done = false;
     mpi_comm_retain(comm);
     return request;
 }

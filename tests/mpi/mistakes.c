@@ -62,6 +62,26 @@ MPI_CASE(bad_handles_are_named, 2)
     EXPECT_ERROR(MPI_Barrier((MPI_Comm)&comm), COMM, "was it ever set?");
 }
 
+MPI_CASE(a_collective_is_freed_only_once_the_program_knows_it_done, 2)
+{
+    MPI_Request requests[3];
+    MPI_Ibarrier(MPI_COMM_SELF, &requests[0]); /* done as it starts */
+    MPI_Ibarrier(WORLD, &requests[1]);
+    MPI_Barrier_init(WORLD, MPI_INFO_NULL, &requests[2]);
+    MPI_Start(&requests[2]);
+    for (int done = false; !done;)
+        MPI_Request_get_status(requests[2], &done, MPI_STATUS_IGNORE);
+    MPI_Wait(&requests[2], MPI_STATUS_IGNORE);
+    MPI_Start(&requests[2]);
+    MPI_Barrier(WORLD);
+    for (int i = 0; i < 3; i++) {
+        EXPECT_ERROR(MPI_Request_free(&requests[i]), REQUEST, "must be completed");
+        for (int done = false; !done;)
+            MPI_Request_get_status(requests[i], &done, MPI_STATUS_IGNORE);
+        EXPECT_CLASS(MPI_Request_free(&requests[i]), MPI_SUCCESS);
+    }
+}
+
 MPI_CASE(groups_that_make_no_intercommunicator_tell_the_given_handler, 2)
 {
     MPI_Group world;

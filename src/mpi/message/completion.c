@@ -32,6 +32,7 @@ static ALWAYS_INLINE int conclude(struct mpi_rank *self, struct mpi_request *req
     int error = request->kind->outcome(self, request, status);
     if (unlikely(error) && request->comm != &self->comm_self)
         mpi_blame_departing(&request->comm->object);
+    request->is_known_done = manner == PEEK;
     if (manner == PEEK)
         return error;
     if (request->is_persistent) {

@@ -179,7 +179,8 @@ MPI_FUNCTION(Request_free, (MPI_Request *, request))
 {
     struct mpi_request *found;
     TRY(find(self, request, &found));
-    if (found->kind->is_collective && found->operation && !found->operation->done)
+    /* Whether it happens to be done by now is luck, which must not hide the mistake. */
+    if (found->kind->is_collective && found->operation && !found->is_known_done)
         return fail(MPI_ERR_REQUEST, "a collective must be completed before it is freed");
     if (self->core->job->options.strict && is_pending_receive(found->operation))
         return fail(MPI_ERR_REQUEST,
