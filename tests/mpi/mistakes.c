@@ -154,6 +154,7 @@ MPI_CASE(a_nan_wins_on_any_rank, 3)
 MPI_CASE(a_call_after_a_fork_is_an_error, 2)
 {
     int status = 0;
+    MPI_Barrier(WORLD); /* a sanitizer's allocator stays locked if another rank is inside it */
     pid_t child = fork();
     if (child == 0)
         _exit(MPI_Barrier(WORLD));
@@ -280,6 +281,30 @@ START_TEST(a_failure_ends_the_job_and_not_the_process)
 }
 END_TEST
 
+/* Rank 1 fails with a send that it cannot withdraw, and that rank 0 is in no hurry to receive. */
+static int fail_with_a_claimed_send(void *error)
+{
+    static const int sent = 7;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    if (rank_in(WORLD) == 1) {
+        MPI_Issend(&sent, 1, MPI_INT, 0, 0, WORLD, &(MPI_Request){0});
+        MPI_Barrier(WORLD);
+        return 42;
+    }
+    MPI_Mprobe(1, 0, WORLD, &(MPI_Message){0}, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+    *(int *)error = MPI_Probe(1, 1, WORLD, MPI_STATUS_IGNORE);
+    return 0;
+}
+
+START_TEST(a_claimed_send_does_not_hide_that_its_rank_has_gone)
+{
+    int error = MPI_SUCCESS;
+    ck_assert_int_eq(convene_mpi_run(2, fail_with_a_claimed_send, &error), 42);
+    ck_assert_int_eq(error, MPI_ERR_OTHER);
+}
+END_TEST
+
 /* The copy is made before MPI_COMM_WORLD's errors are returned. */
 static int err_on_an_earlier_copy(void *arg)
 {
@@ -325,6 +350,7 @@ Suite *test_suite(void)
         tcase_add_loop_test(add_case(suite, mpi_cases[i].name), mistake, i, i + 1);
     TCase *jobs = add_case(suite, "jobs");
     tcase_add_loop_test(jobs, a_failure_ends_the_job_and_not_the_process, 0, 3);
+    tcase_add_test(jobs, a_claimed_send_does_not_hide_that_its_rank_has_gone);
     tcase_add_loop_test(jobs, only_bad_arguments_pass_an_unset_handler, 0, 3);
     tcase_add_exit_test(jobs, a_call_before_init_is_fatal, MPI_ERR_OTHER);
     tcase_add_test(jobs, a_thread_outside_any_job_is_a_world_of_one);

@@ -102,18 +102,14 @@ static void for_each_message(struct mpi_rank *self, bool with_sends,
     }
 }
 
-static void withdraw(struct operation *operation)
-{
-    operation_cancel(operation);
-    operation_wait(operation);
-}
-
+/* It waits for nothing: a send that a probe has claimed ends only when its receiver gets to it,
+ * which may first need to hear that this rank has gone. */
 void mpi_requests_withdraw(struct mpi_rank *self, bool delivers_sends)
 {
     for_each_message(self, true, operation_disown);
     while (rank_progress(self->core)) /* receives take what has come for them */
         ;
-    for_each_message(self, !delivers_sends, withdraw);
+    for_each_message(self, !delivers_sends, operation_cancel);
 }
 
 void mpi_requests_drain(struct mpi_rank *self)
