@@ -106,6 +106,11 @@ void describe_operation(FILE *text, const struct operation *operation)
         fputs("waiting for the other live ranks to make the same call", text);
         describe_comm(text, comm);
         break;
+    case OPERATION_MUSTER:
+        fputs("waiting for the other ranks to make the same call, with the same group and tag",
+              text);
+        describe_comm(text, comm);
+        break;
     case OPERATION_OTHER:
         fputs("waiting for a request", text);
         break;

@@ -65,7 +65,7 @@ void failure_explain(const struct operation *operation)
     bool is_misfit = type == OPERATION_RECEIVE &&
                      (error == CONVENE_ERR_TRUNCATED || error == CONVENE_ERR_MISMATCH);
     struct text text;
-    if (type == OPERATION_OTHER || type == OPERATION_VOTE ||
+    if (type == OPERATION_OTHER || type == OPERATION_VOTE || type == OPERATION_MUSTER ||
         (error != CONVENE_ERR_RANK_LEFT && !is_misfit) || !text_open(&text))
         return;
     fputs(convene_error_message(), text.file);

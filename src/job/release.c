@@ -71,7 +71,7 @@ static bool is_collective_work(const struct operation *operation)
         return container_of(operation, struct vote, operation)->kind == BALLOT_MEET;
     if (operation->kind->type == OPERATION_COLLECTIVE) /* unless a peer's release has closed it */
         return collective_of(operation)->round <= flag_read(&operation->comm->team->last_round);
-    return lane_of(operation) != 0;
+    return operation->kind->type == OPERATION_MUSTER || lane_of(operation) != 0;
 }
 
 static void release_bereaved(struct operation *operation, struct search *search)

@@ -4,9 +4,6 @@
 
 #include "mpi/rank.h"
 
-/* The lanes of a team (see team/team.h) that communicators use. */
-enum { LANE_USER, LANE_CREATE_GROUP, LANE_INTERCOMM };
-
 extern const struct handle_kind mpi_comm_kind;
 void mpi_comm_discard(struct mpi_rank *self, void *comm);
 

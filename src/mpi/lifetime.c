@@ -3,6 +3,7 @@
 #include "mpi/leftovers.h"
 #include "mpi/message/message.h"
 #include "mpi/request.h"
+#include "mpi/window/window.h"
 #include "os/source.h"
 
 void mpi_rank_start(struct mpi_rank *self, int thread_level)
@@ -51,6 +52,7 @@ void mpi_rank_leave(struct mpi_rank *self, bool delivers_sends)
     if (self->has_left)
         return;
     self->has_left = true;
+    mpi_windows_abandon_locks(self);
     mpi_messages_drop_claimed(self);
     mpi_requests_withdraw(self, delivers_sends);
     list_for_each (link, &self->core->comms)

@@ -70,20 +70,34 @@ void message_free(struct message *message)
         free(message);
 }
 
-static bool settle(struct transfer *transfer, enum transfer_state outcome)
+static bool settle(struct transfer *transfer, uint64_t state, enum transfer_state outcome)
 {
-    uint64_t state = TRANSFER_OFFERED;
     return atomic_compare_exchange_strong(&transfer->state, &state, outcome) || state == outcome;
 }
 
 bool transfer_withdraw(struct transfer *transfer)
 {
-    return settle(transfer, TRANSFER_WITHDRAWN);
+    return settle(transfer, TRANSFER_OFFERED, TRANSFER_WITHDRAWN);
 }
 
 bool message_match(struct message *message)
 {
-    return !message->transfer || settle(message->transfer, TRANSFER_MATCHED);
+    return !message->transfer || settle(message->transfer, TRANSFER_OFFERED, TRANSFER_MATCHED);
+}
+
+bool message_begin_match(struct message *message)
+{
+    return !message->transfer || settle(message->transfer, TRANSFER_OFFERED, TRANSFER_CLAIMED);
+}
+
+bool message_end_match(struct message *message)
+{
+    return !message->transfer || settle(message->transfer, TRANSFER_CLAIMED, TRANSFER_MATCHED);
+}
+
+bool transfer_revoke(struct transfer *transfer)
+{
+    return settle(transfer, TRANSFER_CLAIMED, TRANSFER_WITHDRAWN);
 }
 
 static void complete(struct transfer *transfer)

@@ -27,6 +27,7 @@ struct message {
 
 enum transfer_state {
     TRANSFER_OFFERED,
+    TRANSFER_CLAIMED, /* by a matched probe; only a revocation can withdraw it now */
     TRANSFER_WITHDRAWN,
     TRANSFER_MATCHED,
     TRANSFER_COPYING,
@@ -82,6 +83,11 @@ void transfer_release(struct transfer *transfer);
 /* Of these two, whichever comes first succeeds. Matching twice is harmless. */
 bool transfer_withdraw(struct transfer *transfer);
 bool message_match(struct message *message);
+
+/* The same in two steps, between which transfer_revoke() can still come first. */
+bool message_begin_match(struct message *message);
+bool message_end_match(struct message *message);
+bool transfer_revoke(struct transfer *transfer);
 
 /* Called by the receiver of a matched transfer. It copies until no chunk is unclaimed, but first
  * helps with its own `outgoing` one, if any: where two ranks swap, each then reads its own cache.

@@ -360,7 +360,7 @@ struct arrival message_arrival(const struct message *message)
 bool message_claim(struct convene_comm *comm, struct message *message)
 {
     struct mailbox *mailbox = comm->rank->mailbox;
-    if (!message_match(message))
+    if (!message_begin_match(message))
         return false;
     match_remove(&mailbox->messages, &message->entry);
     list_append(&mailbox->claimed, &message->entry.in_order);
@@ -374,6 +374,12 @@ void message_receive(struct convene_comm *comm, struct receive *receive, struct 
     begin(comm, receive, message->entry.key.source);
     receive->entry.key = message->entry.key;
     list_remove(&message->entry.in_order);
+    /* The sender withdraws it only after a revocation. */
+    if (team_is_revoked(comm->team) || !message_end_match(message)) {
+        message_free(message);
+        operation_finish(&receive->operation, fail_as_barred(comm));
+        return;
+    }
     receive->operation.error = watch(receive);
     if (unlikely(receive->operation.error)) { /* the sender waits, so take the message as empty */
         receive->operation.message = error_take();

@@ -47,7 +47,8 @@ static bool is_stranded(struct operation *operation)
 static void cancel(struct operation *operation)
 {
     struct transfer *transfer = container_of(operation, struct send, operation)->transfer;
-    if (transfer && !transfer_withdraw(transfer))
+    if (transfer && !transfer_withdraw(transfer) &&
+        !(team_is_revoked(operation->comm->team) && transfer_revoke(transfer)))
         return;
     /* A buffered message is on its way whatever happens; only the holding back ends. */
     operation->cancelled = transfer != NULL;

@@ -16,7 +16,8 @@ enum operation_type {
     OPERATION_RECEIVE,
     OPERATION_PROBE,
     OPERATION_COLLECTIVE,
-    OPERATION_VOTE
+    OPERATION_VOTE,
+    OPERATION_MUSTER
 };
 
 struct operation_kind {
@@ -37,7 +38,7 @@ struct operation {
     int peer; /* the member that a send or receive names; negative if there is none */
     bool done;
     bool cancelled;
-    bool is_irrevocable; /* a message on LANE_IRREVOCABLE */
+    bool is_irrevocable; /* as a message on LANE_IRREVOCABLE is */
     bool is_watched;     /* instruments have been told that it began, and not yet that it ended */
     int error;
     char *message; /* explains `error`, until operation_result() takes it */

@@ -47,6 +47,7 @@ struct team *team_create(struct job *job, int size, const int *ids, int first_gr
     pthread_mutex_init(&team->closure_lock, NULL);
     pthread_mutex_init(&team->ballot_lock, NULL);
     list_init(&team->ballots);
+    list_init(&team->musters);
     list_init(&team->link);
 
     struct range first = {0, first_group}, second = {first_group, size - first_group};

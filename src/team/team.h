@@ -94,11 +94,12 @@ struct team {
     _Alignas(CACHE_LINE) _Atomic int references;
     pthread_mutex_t closure_lock;
     struct closure closure;
-    int revoker;                      /* published by `is_revoked` */
-    struct list link;                 /* in job->entrusted */
-    _Atomic int invitations_accepted; /* see mpi/communicator/leader.c */
+    int revoker;              /* published by `is_revoked` */
+    struct list link;         /* in job->entrusted */
+    _Atomic int members_told; /* see mpi/communicator/joining.c */
     pthread_mutex_t ballot_lock;
     struct list ballots;     /* undecided; each is from malloc and begins with its link */
+    struct list musters;     /* under the same lock; see mpi/communicator/muster.h */
     int *_Atomic by_rank_id; /* members sorted for team_index_of(), made on first use */
 };
 

@@ -1,76 +1,8 @@
 /* The rules of User-Level Failure Mitigation. */
 #include <pthread.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "faults/expect.h"
-
-#define WORLD MPI_COMM_WORLD
-
-enum { RANKS = 4, SEEDS = 12 };
-
-typedef void scene(int rank);
-
-static int play(void *arg)
-{
-    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
-    (*(scene **)arg)(rank_in(WORLD));
-    return 0;
-}
-
-/* On free threads, and then under seeds. */
-static void run_scene(scene *body, const char *kills)
-{
-    convene_options options = {0};
-    snprintf(options.kill, sizeof options.kill, "%s", kills);
-    for (; options.explore <= SEEDS; options.explore += SEEDS)
-        ck_assert_int_eq(convene_mpi_run_with(RANKS, &options, play, (void *)&body), 0);
-}
-
-#define SCENE(name, kills)                \
-    static scene name##_on_rank;          \
-    START_TEST(name)                      \
-    {                                     \
-        run_scene(name##_on_rank, kills); \
-    }                                     \
-    END_TEST                              \
-    static void name##_on_rank(int rank CK_ATTRIBUTE_UNUSED)
-
-/* The ranks of a group in MPI_COMM_WORLD, as digits after a 9. It frees the group. */
-static int digits_of(MPI_Group group)
-{
-    MPI_Group world;
-    int size, digits = 9;
-    MPI_Comm_group(WORLD, &world);
-    MPI_Group_size(group, &size);
-    for (int i = 0, rank; i < size; i++) {
-        MPI_Group_translate_ranks(group, 1, &i, world, &rank);
-        digits = 10 * digits + rank;
-    }
-    MPI_Group_free(&world);
-    MPI_Group_free(&group);
-    return digits;
-}
-
-static int listed_by(int (*list)(MPI_Comm, MPI_Group *), MPI_Comm comm)
-{
-    MPI_Group group;
-    EXPECT_OK(list(comm, &group));
-    return digits_of(group);
-}
-
-static void await_deaths(int digits)
-{
-    while (listed_by(MPIX_Comm_get_failed, WORLD) != digits)
-        ;
-}
-
-/* Holds the survivors together, whatever has been acknowledged. */
-static void meet(void)
-{
-    MPIX_Comm_agree(WORLD, &(int){0});
-}
+#include "faults/scene.h"
 
 SCENE(only_communication_is_counted, "1@4")
 {
@@ -241,16 +173,6 @@ SCENE(a_test_for_all_never_takes_held_up_for_done, "2@0")
     EXPECT_CLASS(statuses[1].MPI_ERROR, MPIX_ERR_PROC_FAILED_PENDING);
     MPI_Cancel(&requests[1]);
     EXPECT_OK(MPI_Wait(&requests[1], MPI_STATUS_IGNORE));
-}
-
-/* Of ranks in MPI_COMM_WORLD. */
-static MPI_Group group_of(int first, int last)
-{
-    MPI_Group world, group;
-    MPI_Comm_group(WORLD, &world);
-    MPI_Group_range_incl(world, 1, (int[][3]){{first, last, 1}}, &group);
-    MPI_Group_free(&world);
-    return group;
 }
 
 /* Rank 1 dies in its second epoch. Its neighbours stop there, and rank 3 needs only them. */

@@ -25,6 +25,7 @@ static int query(struct mpi_rank *self, struct mpi_request *request, MPI_Status 
 {
     const struct generalized *generalized = (struct generalized *)request;
     MPI_Status ignored = {0};
+    TRY(from_core(operation_result(request->operation)));
     status = status == MPI_STATUS_IGNORE ? &ignored : status;
     status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
     struct suspended_call suspended = mpi_suspend(self);
@@ -52,15 +53,18 @@ int generalized_free(struct mpi_rank *self, struct mpi_request *request)
         return MPI_SUCCESS;
     handle_destroy(&self->handles, generalized->handle);
     struct suspended_call suspended = mpi_suspend(self);
-    int error = generalized->free_fn ? generalized->free_fn(generalized->extra_state) : MPI_SUCCESS;
+    bool must_call = generalized->free_fn && !generalized->operation.error;
+    int error = must_call ? generalized->free_fn(generalized->extra_state) : MPI_SUCCESS;
     mpi_resume(self, suspended);
     mpi_request_recycle(self, request);
     return explain("free", error);
 }
 
-static void leave_to_program(struct operation *operation)
+/* The thread that would have completed it may be the one on which the rank has died. */
+static void step(struct operation *operation)
 {
-    (void)operation;
+    if (member_is_dead(operation->comm->team, operation->comm->index))
+        operation_finish(operation, fail_as_barred(operation->comm));
 }
 
 MPI_FUNCTION(Grequest_start, (MPI_Grequest_query_function *, query_fn),
@@ -68,7 +72,7 @@ MPI_FUNCTION(Grequest_start, (MPI_Grequest_query_function *, query_fn),
              (void *, extra_state), (MPI_Request *, request))
 {
     static const struct request_kind kind = {.outcome = query, .is_generalized = true};
-    static const struct operation_kind by_program = {.step = leave_to_program};
+    static const struct operation_kind by_program = {.step = step};
     struct mpi_request *made;
     TRY(mpi_request_create(self, &kind, &self->comm_self, request, &made));
     struct generalized *generalized = (struct generalized *)made;

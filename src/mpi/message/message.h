@@ -10,6 +10,8 @@
 _Static_assert((int)MPI_ANY_SOURCE == CONVENE_ANY_SOURCE && (int)MPI_ANY_TAG == CONVENE_ANY_TAG,
                "wildcards pass through as they are");
 
+enum { LANE_USER = 0 }; /* see team/team.h */
+
 /* One end of a message. Its peer may be MPI_PROC_NULL. */
 struct endpoint {
     struct view view;

@@ -4,43 +4,42 @@
 #include "mpi/window/epoch.h"
 #include "team/faults.h"
 
-struct awaited_lock {
-    struct lock_claim claim;
-    const struct window *window;
-    int target;
-};
-
-/* A rank that has gone and left the target locked, or -1. Whoever waits is then behind it. */
-static int lost_holder(const struct awaited_lock *lock)
+/* Partner: rank_die(), on another of the rank's threads. */
+static bool claimant_is_dead(const struct lock_claim *claim)
 {
-    const struct window *window = lock->window;
-    if (likely(!window_has_lost_any(window)))
-        return -1;
-    for (int rank = 0; rank < window->ranks; rank++)
-        if (window_has_lost(window, rank) &&
-            window_target(window, rank)->window->access[lock->target] == ACCESS_LOCKED)
-            return rank;
-    return -1;
+    return atomic_load(&claim->rank->is_dead);
 }
 
-static bool is_granted_or_lost(void *subject)
+static bool is_answered_or_dead(void *subject)
 {
-    const struct awaited_lock *lock = subject;
-    return flag_read(&lock->claim.granted) || lost_holder(lock) >= 0;
+    const struct lock_claim *claim = subject;
+    return flag_read(&claim->answer) != LOCK_PENDING || claimant_is_dead(claim);
 }
 
 static int take_lock(struct window *window, int target, bool exclusive)
 {
     struct window_lock *lock = &window_target(window, target)->window->lock;
-    struct awaited_lock wanted = {
-        {.rank = window->comm->rank, .exclusive = exclusive}, window, target};
-    if (likely(window_lock_claim(lock, &wanted.claim)))
+    struct lock_claim claim = {.rank = window->comm->rank, .exclusive = exclusive};
+    if (likely(window_lock_claim(lock, &claim)))
         return MPI_SUCCESS;
-    rank_wait(window->comm->rank, (struct wait){is_granted_or_lost, &wanted, AWAIT_ANYBODY});
-    if (flag_read(&wanted.claim.granted) || !window_lock_withdraw(lock, &wanted.claim))
+    rank_wait(claim.rank, (struct wait){is_answered_or_dead, &claim, AWAIT_NOBODY});
+    if (unlikely(claimant_is_dead(&claim))) {
+        window_lock_withdraw(lock, &claim);
+        return from_core(fail_as_barred(window->comm));
+    }
+    if (flag_read(&claim.answer) == LOCK_GRANTED)
         return MPI_SUCCESS;
-    int error = fail_for_absence(window->comm, lost_holder(&wanted), "unlocking rank");
+    int error = fail_for_absence(window->comm, claim.lost_holder, "unlocking rank");
     return from_core(fail(error, "%s %d", convene_error_message(), target));
+}
+
+void mpi_windows_abandon_locks(struct mpi_rank *self)
+{
+    const struct window *window;
+    for (uint32_t cursor = 0; (window = handle_next(&self->handles, &window_kind, &cursor));)
+        for (int target = 0; window->locks_held > 0 && target < window->ranks; target++)
+            if (window->access[target] == ACCESS_LOCKED)
+                window_lock_abandon(&window_target(window, target)->window->lock, window->rank);
 }
 
 /* The epoch counts as open while this waits, so that the rank's other threads cannot open it too.

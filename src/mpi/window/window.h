@@ -62,7 +62,7 @@ struct window {
     _Alignas(CACHE_LINE) flag completions;   /* counts origins' calls of MPI_Win_complete */
     _Atomic bool *posted; /* by target: set by its MPI_Win_post, cleared by our MPI_Win_complete */
 
-    /* The rank's own. Others read `access` once it has departed, to see what it left locked. */
+    /* The rank's own. */
     _Alignas(CACHE_LINE) struct convene_comm *comm;
     struct directory *directory;
     int rank, ranks;
@@ -154,6 +154,9 @@ COLD int fail_as_withdrawn(const struct window *window, int target);
 
 /* For a rank that has died. */
 void mpi_windows_withdraw(struct mpi_rank *self);
+
+/* For a rank that leaves: fails those that wait for a lock that it holds. */
+void mpi_windows_abandon_locks(struct mpi_rank *self);
 
 int window_barrier(struct window *window);
 
