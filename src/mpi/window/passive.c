@@ -33,12 +33,14 @@ static int take_lock(struct window *window, int target, bool exclusive)
     return from_core(fail(error, "%s %d", convene_error_message(), target));
 }
 
+/* A rank that a deadlock ends is still in a queue, by a claim on the stack that it is leaving. */
 void mpi_windows_abandon_locks(struct mpi_rank *self)
 {
     const struct window *window;
     for (uint32_t cursor = 0; (window = handle_next(&self->handles, &window_kind, &cursor));)
         for (int target = 0; window->locks_held > 0 && target < window->ranks; target++)
-            if (window->access[target] == ACCESS_LOCKED)
+            if (window->access[target] == ACCESS_LOCKED ||
+                window->access[target] == ACCESS_AWAITING_LOCK)
                 window_lock_abandon(&window_target(window, target)->window->lock, window->rank);
 }
 
