@@ -36,8 +36,16 @@ static void free_key(struct mpi_rank *self, void *object)
     }
 }
 
-static const struct handle_kind keyval_kind = {"attribute key", "MPI_KEYVAL_INVALID", NULL,
-                                               MPI_ERR_KEYVAL, free_key};
+static bool is_held(const void *object)
+{
+    return !((const struct keyval *)object)->is_freed;
+}
+
+static const struct handle_kind keyval_kind = {.noun = "attribute key",
+                                               .null_name = "MPI_KEYVAL_INVALID",
+                                               .error = MPI_ERR_KEYVAL,
+                                               .discard = free_key,
+                                               .is_held = is_held};
 
 static int find_key(struct mpi_rank *self, const struct handle_kind *kind, int keyval,
                     struct keyval **key)

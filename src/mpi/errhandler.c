@@ -25,8 +25,17 @@ static void discard(struct mpi_rank *self, void *object)
     free_if_unused(self, handler);
 }
 
-static const struct handle_kind errhandler_kind = {
-    "error handler", "MPI_ERRHANDLER_NULL", MPI_ERRHANDLER_NULL, MPI_ERR_ERRHANDLER, discard};
+static bool is_held(const void *object)
+{
+    return ((const struct mpi_errhandler *)object)->held > 0;
+}
+
+static const struct handle_kind errhandler_kind = {.noun = "error handler",
+                                                   .null_name = "MPI_ERRHANDLER_NULL",
+                                                   .null = MPI_ERRHANDLER_NULL,
+                                                   .error = MPI_ERR_ERRHANDLER,
+                                                   .discard = discard,
+                                                   .is_held = is_held};
 
 /* A predefined one gives NULL. */
 static int find(struct mpi_rank *self, MPI_Errhandler handle, struct mpi_errhandler **handler)

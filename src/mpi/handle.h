@@ -23,6 +23,8 @@ struct handle_kind {
     /* Drops the handle's reference to an object that the program never freed. By then the rank has
      * left its teams, so it neither communicates nor calls the program. */
     void (*discard)(struct mpi_rank *self, void *object);
+    /* Whether the program has yet to free it. NULL if its handle goes when the program does so. */
+    bool (*is_held)(const void *object);
 };
 
 struct handle_slot {

@@ -23,7 +23,7 @@ static void discard(struct mpi_rank *self, void *info)
 }
 
 static const struct handle_kind info_kind = {"info object", "MPI_INFO_NULL", MPI_INFO_NULL,
-                                             MPI_ERR_INFO, discard};
+                                             MPI_ERR_INFO, .discard = discard};
 
 static struct info_entry *entry_of(const struct mpi_info *info, const char *key)
 {

@@ -5,6 +5,11 @@
 #include "check/leftovers.h"
 #include "mpi/request.h"
 
+static bool is_held(const struct handle_slot *slot)
+{
+    return !slot->kind->is_held || slot->kind->is_held(slot->object);
+}
+
 void mpi_leftovers_note(struct mpi_rank *self)
 {
     const struct handle_table *table = &self->handles;
@@ -13,7 +18,7 @@ void mpi_leftovers_note(struct mpi_rank *self)
         const struct mpi_request *request = slot->kind == &mpi_request_kind ? slot->object : NULL;
         if (request && request->operation)
             leftover_request(request->operation);
-        else if (slot->kind && table->call)
+        else if (slot->kind && table->call && is_held(slot))
             leftover_handle(self->core, slot->kind->noun, slot->origin);
     }
 }

@@ -298,6 +298,35 @@ PROGRAM(handles_never_freed, FAILS_STRICT, "the communicator from MPI_Comm_dup",
     MPI_Type_contiguous(2, MPI_INT, &type);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI_Comm_errhandler_function
+static void ignore_error(MPI_Comm *comm, int *code, ...)
+{
+    (void)comm, (void)code;
+}
+
+PROGRAM(freed_handles_are_still_in_use, PASSES, NULL)
+{
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(ignore_error, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+    MPI_Errhandler_free(&handler);
+
+    int key;
+    MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, &key, NULL);
+    MPI_Type_set_attr(MPI_INT, key, data);
+    MPI_Type_free_keyval(&key);
+
+    MPI_Datatype type;
+    MPI_Request request;
+    MPI_Type_contiguous(2, MPI_INT, &type);
+    MPI_Type_commit(&type);
+    MPI_Issend(data, 1, type, NEXT, 0, WORLD, &request);
+    MPI_Request_free(&request);
+    MPI_Type_free(&type);
+    MPI_Barrier(WORLD);
+    MPI_Recv(data + 2, 2, MPI_INT, PREVIOUS, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
 PROGRAM(message_never_received, FAILS_STRICT, "the message from MPI_Bsend", "never received")
 {
     MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);

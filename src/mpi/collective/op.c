@@ -17,7 +17,7 @@ static void discard(struct mpi_rank *self, void *op)
 }
 
 static const struct handle_kind op_kind = {"operator", "MPI_OP_NULL", MPI_OP_NULL, MPI_ERR_OP,
-                                           discard};
+                                           .discard = discard};
 
 static bool is_one_sided(MPI_Op op)
 {

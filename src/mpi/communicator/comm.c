@@ -13,7 +13,7 @@ void mpi_comm_discard(struct mpi_rank *self, void *comm)
 }
 
 const struct handle_kind mpi_comm_kind = {"communicator", "MPI_COMM_NULL", MPI_COMM_NULL,
-                                          MPI_ERR_COMM, mpi_comm_discard};
+                                          MPI_ERR_COMM, .discard = mpi_comm_discard};
 
 int mpi_intercomm_find(struct mpi_rank *self, MPI_Comm handle, struct mpi_comm **comm)
 {

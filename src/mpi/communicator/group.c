@@ -9,7 +9,7 @@ static void discard(struct mpi_rank *self, void *group)
 }
 
 static const struct handle_kind group_kind = {"group", "MPI_GROUP_NULL", MPI_GROUP_NULL,
-                                              MPI_ERR_GROUP, discard};
+                                              MPI_ERR_GROUP, .discard = discard};
 
 int mpi_group_find(struct mpi_rank *self, MPI_Group handle, const struct mpi_group **group)
 {

@@ -61,7 +61,7 @@ FITS_REQUEST(struct duplication);
 /* Keeps the program from using a duplicate that has no team yet. */
 static const struct handle_kind unfinished_kind = {
     "communicator whose MPI_Comm_idup has not completed", NULL, NULL, MPI_ERR_COMM,
-    mpi_comm_discard};
+    .discard = mpi_comm_discard};
 
 static int finish_duplication(struct mpi_rank *self, struct mpi_request *request,
                               MPI_Status *status)

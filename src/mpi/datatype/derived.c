@@ -141,8 +141,15 @@ static void discard(struct mpi_rank *self, void *object)
         derived_release(&derived->type);
 }
 
+static bool is_held(const void *object)
+{
+    const struct derived *derived = object;
+    return derived->program_references > 0 && !datatype_is_permanent(&derived->type);
+}
+
 const struct handle_kind datatype_kind = {.noun = "datatype",
                                           .null_name = "MPI_DATATYPE_NULL",
                                           .null = MPI_DATATYPE_NULL,
                                           .error = MPI_ERR_TYPE,
-                                          .discard = discard};
+                                          .discard = discard,
+                                          .is_held = is_held};

@@ -86,7 +86,7 @@ static void discard(struct mpi_rank *self, void *object)
 }
 
 static const struct handle_kind message_kind = {"message", "MPI_MESSAGE_NULL", MPI_MESSAGE_NULL,
-                                                MPI_ERR_REQUEST, discard};
+                                                MPI_ERR_REQUEST, .discard = discard};
 
 static int receive_claimed(struct mpi_rank *self, struct claim *claim, struct view buffer,
                            MPI_Status *status)

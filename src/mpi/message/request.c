@@ -17,7 +17,7 @@ static void discard(struct mpi_rank *self, void *object)
 }
 
 const struct handle_kind mpi_request_kind = {"request", "MPI_REQUEST_NULL", MPI_REQUEST_NULL,
-                                             MPI_ERR_REQUEST, discard};
+                                             MPI_ERR_REQUEST, .discard = discard};
 
 void mpi_requests_free_spares(struct mpi_rank *self)
 {
