@@ -113,5 +113,5 @@ bool process_wind_up(struct process *process)
         process->has_said_farewell = true;
         packet_send_to_all(process, (struct header){.kind = PACKET_FINISHED}, NULL);
     }
-    return may_end && list_is_empty(&process->outbox);
+    return may_end && list_is_empty(&process->busy_lines);
 }

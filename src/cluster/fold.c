@@ -43,8 +43,11 @@ static bool gets_whole(const struct collective_call *call, int member)
     return call->kind == COLL_ALLREDUCE || (call->kind == COLL_REDUCE && member == call->root);
 }
 
+/* Between two processes, a reduce's root takes in as much either way. */
 static bool is_sliced(const struct round *round)
 {
+    if (model_of(round)->kind == COLL_REDUCE && round->span->places == 2)
+        return false;
     return model_of(round)->kind == COLL_REDUCE_SCATTER ||
            whole_bytes(round) > MOST_UNSLICED_BYTES / (size_t)(round->span->places - 1);
 }
@@ -126,6 +129,17 @@ static void plan_gathering_of_slices(struct round *round, struct slice own, cons
     }
 }
 
+/* The member whose elements may lie where the result will be, which spares a copy or the cache; or
+ * -1. It is one of the first two, and only a built-in operator may overwrite its right operand. */
+static int member_folded_over(const struct round *round)
+{
+    const struct collective_call *call = model_of(round);
+    int self = round->span->place, member = call->in_place ? self : self == 0;
+    if (call->in_place && call->kind == COLL_REDUCE_SCATTER) /* its result lies elsewhere */
+        return -1;
+    return member == 0 || (member == 1 && call->reducer.kernel) ? member : -1;
+}
+
 static void plan_slices(struct round *round)
 {
     const struct span *span = round->span;
@@ -134,12 +148,17 @@ static void plan_slices(struct round *round)
     struct slice own = {0}, slice = {0};
     for (int peer = 0; peer <= span->place; peer++)
         own = next_slice(round, peer, own);
-    char *room = plan_scratch(plan, (size_t)span->places, own.bytes);
-    if (!room)
+    char *scratch = plan_scratch(plan, (size_t)span->places, own.bytes);
+    if (!scratch)
         return;
-    char *spare = room + (size_t)span->place * own.bytes;
-    for (int peer = 0; peer < span->places; peer++, room += own.bytes) {
+    char *folded = call->kind == COLL_REDUCE_SCATTER ? call->recv.view.base
+                   : gets_whole(call, span->place)
+                       ? address_at(call->recv.view.base, (ptrdiff_t)own.offset)
+                       : scratch + (size_t)span->place * own.bytes;
+    for (int peer = 0; peer < span->places; peer++) {
         slice = next_slice(round, peer, slice);
+        char *room =
+            peer == member_folded_over(round) ? folded : scratch + (size_t)peer * own.bytes;
         const char *given = address_at(call->send.view.base, (ptrdiff_t)slice.offset);
         if (peer != span->place) {
             plan_receive(plan, room, own.bytes, span->processes[peer]);
@@ -152,10 +171,6 @@ static void plan_slices(struct round *round)
         round->inputs[peer] = address_at(room, -(ptrdiff_t)own.offset);
     }
     plan_fence(plan);
-    char *folded = call->kind == COLL_REDUCE_SCATTER ? call->recv.view.base
-                   : gets_whole(call, span->place)
-                       ? address_at(call->recv.view.base, (ptrdiff_t)own.offset)
-                       : spare;
     plan_folding(round, (struct range){0, span->places}, own, folded, NULL);
     plan_fence(plan);
     if (is_sliced(round))
@@ -184,15 +199,20 @@ static void plan_link(struct round *round, struct chain chain, struct range run,
     struct slice in = chunk_numbered(chain, time + 1), own = chunk_numbered(chain, time),
                  out = chunk_numbered(chain, time - 1);
     int end = run.first + run.count;
+    const char *before = run.first > 0                    ? chain.sums
+                         : is_scan(model_of(round)->kind) ? model_of(round)->initial
+                                                          : NULL;
+    /* A lone first member's elements are the result so far. They leave at once, and only a scan
+     * needs them here as well. */
+    bool is_first_alone = !before && run.count == 1;
+    if (is_first_alone)
+        own = model_of(round)->kind == COLL_SCAN ? out : (struct slice){0};
     if (run.first > 0)
         plan_receive(&round->plan, chain.sums + in.offset, in.bytes,
                      span->processes[span->place_of[run.first - 1]]);
     if (end < span->team->size)
-        plan_send(&round->plan, chain.sums + out.offset, out.bytes,
-                  round_route(round, span->place_of[end]));
-    const char *before = run.first > 0                    ? chain.sums
-                         : is_scan(model_of(round)->kind) ? model_of(round)->initial
-                                                          : NULL;
+        plan_send(&round->plan, (is_first_alone ? round->inputs[0] : chain.sums) + out.offset,
+                  out.bytes, round_route(round, span->place_of[end]));
     plan_folding(round, run, own, chain.sums + own.offset, before ? before + own.offset : NULL);
 }
 

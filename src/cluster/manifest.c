@@ -16,7 +16,8 @@ int call_sign(struct collective *collective)
     collective->signature = (struct signature){.kind = (uint16_t)call->kind};
     collective->scratch = NULL;
     int error = call->refusal ? call->refusal : collective->engine->plan(collective);
-    free(collective->scratch);
+    if (unlikely(collective->scratch))
+        free(collective->scratch);
     /* A function lies at another address in each process, so only its elements are compared. */
     if (!error && is_fold(collective) && !call->reducer.kernel)
         collective->signature.op = (uint32_t)call->send.view.layout->size | UINT32_C(1) << 31;
@@ -101,7 +102,7 @@ static int judge_locally(const struct round *round, struct party party, struct w
                         reason ? reason : convene_error_name(collective->error));
     }
     int error = CONVENE_OK;
-    for (int seat = 0; seat < party.count && !error; seat++)
+    for (int seat = 1; seat < party.count && !error; seat++)
         error =
             compare(model, (struct witness){&round->calls[seat]->signature, party.members[seat]});
     return error;
@@ -160,9 +161,12 @@ void manifest_write(struct round *round)
     manifest->spokesman = model.member;
     manifest->balance = round->balance;
     manifest->has_parcels = parcels != SIZE_MAX;
-    if (!manifest->has_parcels || (model.signature->traits & TRAIT_IRREGULAR))
+    round->has_plan = !manifest->has_parcels || (model.signature->traits & TRAIT_IRREGULAR);
+    if (round->has_plan) {
+        round->plan = (struct plan){0};
         lease_take(round->span->process, &round->plan.lease);
-    manifest->tag = round->plan.lease.tag;
+        manifest->tag = round->plan.lease.tag;
+    }
 
     char *next = manifest->contents;
     for (int seat = 0; seat < party.count; seat++) {
@@ -171,6 +175,8 @@ void manifest_write(struct round *round)
         if (manifest->has_parcels)
             next = parcel_write(collective, next);
     }
+    if (parcels_stay_here(round))
+        round->own->header.bytes = manifest->bytes = sizeof *manifest;
 }
 
 int manifests_judge(const struct round *round)
@@ -181,8 +187,8 @@ int manifests_judge(const struct round *round)
             return fail(round->manifests[place]->error, "%s", round->manifests[place]->contents);
 
     struct witness model = {&round->manifests[0]->signature, round->manifests[0]->spokesman};
-    uint64_t balance = 0;
-    for (int place = 0; place < places; place++) {
+    uint64_t balance = round->manifests[0]->balance;
+    for (int place = 1; place < places; place++) {
         const struct manifest *manifest = round->manifests[place];
         int error = compare(&model, (struct witness){&manifest->signature, manifest->spokesman});
         if (unlikely(error))

@@ -120,14 +120,20 @@ static void step_offered(struct operation *operation)
         finish_if_handed_back(send);
 }
 
+static int receivers_home(const struct send *send)
+{
+    const struct operation *operation = &send->operation;
+    return process_in(operation)->homes[operation->comm->team->members[send->to.peer].rank->id];
+}
+
 static void step_buffered(struct operation *operation)
 {
+    const struct send *send = container_of(operation, struct send, operation);
     const struct process *process = process_in(operation);
     if (unlikely(process->is_broken))
         operation_finish(operation, fault_raise(process->breakage));
-    else if (!packets_are_backed_up(process) ||
-             view_bytes(container_of(operation, struct send, operation)->data) >
-                 CONVENE_BUFFERED_BYTES)
+    else if (!packets_are_backed_up(process, receivers_home(send)) ||
+             view_bytes(send->data) > CONVENE_BUFFERED_BYTES)
         operation_finish(operation, CONVENE_OK);
 }
 
@@ -167,10 +173,10 @@ void message_send(struct send *send, uint32_t signature, bool is_buffered)
 {
     struct operation *operation = &send->operation;
     struct process *process = process_in(operation);
-    int home = process->homes[operation->comm->team->members[send->to.peer].rank->id];
     process_lock(process);
-    send->offer =
-        is_buffered ? NULL : offer_create(process, &process->offers, home, ++process->offers_made);
+    send->offer = is_buffered ? NULL
+                              : offer_create(process, &process->offers, receivers_home(send),
+                                             ++process->offers_made);
     if (send->offer)
         send->offer->send = send;
     if (!process->is_broken)

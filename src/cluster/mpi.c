@@ -90,8 +90,28 @@ static int start_send(const struct transport *transport, const void *data, size_
 static int start_receive(const struct transport *transport, void *buffer, size_t bytes, int from,
                          int tag, struct flight *flight)
 {
-    TRY_MPI(MPI_Irecv, buffer, (int)bytes, MPI_BYTE, from == ANY_PROCESS ? MPI_ANY_SOURCE : from,
-            tag, comm_of(transport), request_of(flight));
+    TRY_MPI(MPI_Irecv, buffer, (int)bytes, MPI_BYTE, from, tag, comm_of(transport),
+            request_of(flight));
+    return CONVENE_OK;
+}
+
+static int open_listener(const struct transport *transport, void *buffer, size_t bytes, int tag,
+                         struct flight *flight)
+{
+    TRY_MPI(MPI_Recv_init, buffer, (int)bytes, MPI_BYTE, MPI_ANY_SOURCE, tag, comm_of(transport),
+            request_of(flight));
+    return CONVENE_OK;
+}
+
+static int start_listening(struct flight *flight)
+{
+    TRY_MPI(MPI_Start, request_of(flight));
+    return CONVENE_OK;
+}
+
+static int close_listener(struct flight *flight)
+{
+    TRY_MPI(MPI_Request_free, request_of(flight));
     return CONVENE_OK;
 }
 
@@ -187,8 +207,10 @@ static int check_thread_level(void)
 static int run_on_own(MPI_Comm comm, int threads, int (*body)(convene_comm *, void *), void *arg)
 {
     struct mpi_transport mpi = {{TRANSPORT_VERSION, .agree = agree, .send = start_send,
-                                 .receive = start_receive, .test = test, .cancel = cancel,
-                                 .discard = discard, .abort = abort_job},
+                                 .receive = start_receive, .open_listener = open_listener,
+                                 .listen = start_listening, .close_listener = close_listener,
+                                 .test = test, .cancel = cancel, .discard = discard,
+                                 .abort = abort_job},
                                 comm};
     struct transport *transport = &mpi.transport;
     TRY_MPI(MPI_Comm_set_errhandler, comm, MPI_ERRORS_RETURN);

@@ -12,6 +12,16 @@ struct assembly {
     size_t bytes, missing;
 };
 
+/* To and from one other process. Each has its own outbox, so that a process which is not listening
+ * holds up only those who send to it. */
+struct line {
+    struct list link; /* in `busy_lines`, unless the outbox is empty */
+    struct list outbox;
+    _Atomic size_t outbox_bytes; /* read as a hint without the lock, so relaxed */
+    bool is_watched;             /* by a rank that waits for a packet to leave */
+    struct assembly assembly;
+};
+
 static size_t wire_bytes(struct header header)
 {
     return offsetof(struct packet, payload) - offsetof(struct packet, header) + header.bytes;
@@ -27,20 +37,27 @@ static size_t fragments_of(struct header header)
     return (wire_bytes(header) + FRAGMENT_BYTES - 1) / FRAGMENT_BYTES;
 }
 
-/* One for each fragment, behind the payload. */
-static struct flight *flights_of(struct packet *packet)
+/* These lie at the end of the packet's room. */
+static struct flight *flight_of(struct packet *packet, int fragment)
 {
-    return (void *)(packet->payload + round_up(packet->header.bytes, sizeof(struct flight)));
+    return (struct flight *)(void *)((char *)packet + packet->room) - 1 - fragment;
 }
 
-bool packets_open(struct process *process)
+int packets_open(struct process *process)
 {
+    const struct transport *transport = process->transport;
     process->inbox = malloc(sizeof *process->inbox + FRAGMENT_BYTES);
-    process->assemblies =
-        calloc((size_t)process->transport->processes, sizeof *process->assemblies);
+    process->lines = calloc((size_t)transport->processes, sizeof *process->lines);
+    for (int i = 0; process->lines && i < transport->processes; i++)
+        list_init(&process->lines[i].outbox);
     if (process->inbox)
         list_init(&process->inbox->link); /* holds the long packet that was last received */
-    return process->inbox && process->assemblies;
+    if (!process->inbox || !process->lines)
+        return fail(CONVENE_ERR_NO_MEMORY, "no memory to listen to other processes");
+    int error = transport->open_listener(transport, wire_of(process->inbox), FRAGMENT_BYTES,
+                                         PACKET_TAG, &process->listener);
+    process->has_listener = !error;
+    return error;
 }
 
 /* A few are kept, because malloc() is slow for all but the shortest. */
@@ -65,12 +82,14 @@ void packets_close(struct process *process)
 {
     const struct transport *transport = process->transport;
     bool landed = !process->is_listening;
-    int from, error = landed ? CONVENE_OK : transport->cancel(&process->listening);
+    int from, error = landed ? CONVENE_OK : transport->cancel(&process->listener);
     while (!error && !landed)
-        error = transport->test(&process->listening, &landed, &from);
-    for (int i = 0; process->assemblies && i < transport->processes; i++)
-        free(process->assemblies[i].packet);
-    free(process->assemblies);
+        error = transport->test(&process->listener, &landed, &from);
+    if (process->has_listener && !error)
+        transport->close_listener(&process->listener);
+    for (int i = 0; process->lines && i < transport->processes; i++)
+        free(process->lines[i].assembly.packet);
+    free(process->lines);
     if (process->inbox)
         packets_release(process, &process->inbox->link);
     free(process->inbox);
@@ -92,8 +111,9 @@ static struct packet *packet_allocate(struct process *process, size_t room)
 
 struct packet *packet_create(struct process *process, struct header header)
 {
-    size_t flight_bytes = (fragments_of(header) + 1) * sizeof(struct flight);
-    struct packet *packet = packet_allocate(process, sizeof *packet + header.bytes + flight_bytes);
+    size_t room = sizeof(struct packet) + round_up(header.bytes, sizeof(struct flight)) +
+                  fragments_of(header) * sizeof(struct flight);
+    struct packet *packet = packet_allocate(process, room);
     if (unlikely(!packet)) {
         process_break(process, fail(CONVENE_ERR_NO_MEMORY,
                                     "no memory to pass %zu bytes between processes", header.bytes));
@@ -118,8 +138,8 @@ static bool has_left(struct process *process, struct packet *packet)
 {
     for (; packet->unlanded; packet->unlanded--) {
         bool landed;
-        int from, error = process->transport->test(&flights_of(packet)[packet->unlanded - 1],
-                                                   &landed, &from);
+        int from, error = process->transport->test(flight_of(packet, packet->unlanded - 1), &landed,
+                                                   &from);
         if (unlikely(error))
             process_break(process, error);
         else if (!landed)
@@ -129,32 +149,62 @@ static bool has_left(struct process *process, struct packet *packet)
 }
 
 /* Only the lock's holder writes it, which spares an atomic addition. */
-static void set_outbox_bytes(struct process *process, size_t bytes)
+static void set_outbox_bytes(struct line *line, size_t bytes)
 {
-    atomic_store_explicit(&process->outbox_bytes, bytes, memory_order_relaxed);
+    atomic_store_explicit(&line->outbox_bytes, bytes, memory_order_relaxed);
 }
 
-bool packets_are_backed_up(const struct process *process)
+static bool is_backed_up(const struct line *line)
 {
-    return process->outbox_bytes > MOST_OUTBOX_BYTES;
+    return line->outbox_bytes > MOST_OUTBOX_BYTES;
+}
+
+bool packets_are_backed_up(const struct process *process, int to)
+{
+    return is_backed_up(&process->lines[to]);
+}
+
+static struct packet *oldest(const struct line *line)
+{
+    return container_of(line->outbox.next, struct packet, link);
+}
+
+bool packets_have_left(struct process *process, int to, uint64_t mark)
+{
+    struct line *line = &process->lines[to];
+    if (list_is_empty(&line->outbox) || oldest(line)->mark > mark)
+        return true;
+    line->is_watched = true;
+    return false;
+}
+
+static bool reap(struct process *process, struct line *line)
+{
+    bool reaped = false, was_backed_up = is_backed_up(line);
+    while (!list_is_empty(&line->outbox)) {
+        struct packet *packet = oldest(line);
+        if (!has_left(process, packet))
+            break;
+        list_remove(&packet->link);
+        set_outbox_bytes(line, line->outbox_bytes - wire_bytes(packet->header));
+        packet_release(process, packet);
+        reaped = true;
+    }
+    if (list_is_empty(&line->outbox))
+        list_remove(&line->link);
+    if (unlikely(was_backed_up && !is_backed_up(line)) || unlikely(reaped && line->is_watched)) {
+        line->is_watched = false;
+        line->outbox_bytes += 0; /* partner: bell_arm(); orders the store before the ring */
+        team_wake(process->job->world);
+    }
+    return reaped;
 }
 
 bool packets_reap(struct process *process)
 {
-    bool reaped = false, were_backed_up = packets_are_backed_up(process);
-    while (!list_is_empty(&process->outbox)) {
-        struct packet *packet = container_of(process->outbox.next, struct packet, link);
-        if (!has_left(process, packet))
-            break;
-        list_remove(&packet->link);
-        set_outbox_bytes(process, process->outbox_bytes - wire_bytes(packet->header));
-        packet_release(process, packet);
-        reaped = true;
-    }
-    if (unlikely(were_backed_up) && !packets_are_backed_up(process)) {
-        process->outbox_bytes += 0; /* partner: bell_arm(); orders the store before the ring */
-        team_wake(process->job->world);
-    }
+    bool reaped = false;
+    list_for_each (link, &process->busy_lines)
+        reaped |= reap(process, container_of(link, struct line, link));
     return reaped;
 }
 
@@ -172,15 +222,19 @@ bool packet_send(struct process *process, int to, struct packet *packet)
     size_t bytes = wire_bytes(packet->header);
     int error = CONVENE_OK;
     count(process, packet, 1);
+    packet->mark = packets_mark(process);
     packet->unlanded = 0;
     for (size_t at = 0; at < bytes && !error; at += FRAGMENT_BYTES) {
         error =
             transport->send(transport, wire_of(packet) + at, min_size(bytes - at, FRAGMENT_BYTES),
-                            to, PACKET_TAG, &flights_of(packet)[packet->unlanded]);
+                            to, PACKET_TAG, flight_of(packet, packet->unlanded));
         packet->unlanded += !error;
     }
-    list_append(&process->outbox, &packet->link);
-    set_outbox_bytes(process, process->outbox_bytes + bytes);
+    struct line *line = &process->lines[to];
+    if (list_is_empty(&line->outbox))
+        list_append(&process->busy_lines, &line->link);
+    list_append(&line->outbox, &packet->link);
+    set_outbox_bytes(line, line->outbox_bytes + bytes);
     if (unlikely(error))
         process_break(process, error);
     return !error;
@@ -238,13 +292,10 @@ static const struct packet *assemble(struct process *process, struct assembly *a
 static bool has_arrived(struct process *process)
 {
     const struct transport *transport = process->transport;
-    int error = process->is_listening
-                    ? CONVENE_OK
-                    : transport->receive(transport, wire_of(process->inbox), FRAGMENT_BYTES,
-                                         ANY_PROCESS, PACKET_TAG, &process->listening);
+    int error = process->is_listening ? CONVENE_OK : transport->listen(&process->listener);
     bool landed = false;
     if (likely(!error))
-        error = transport->test(&process->listening, &landed, &process->inbox->peer);
+        error = transport->test(&process->listener, &landed, &process->inbox->peer);
     process->is_listening = !error && !landed;
     if (unlikely(error))
         process_break(process, error);
@@ -254,9 +305,10 @@ static bool has_arrived(struct process *process)
 const struct packet *packet_receive(struct process *process)
 {
     struct packet *inbox = process->inbox;
-    packets_release(process, &inbox->link);
+    if (unlikely(!list_is_empty(&inbox->link)))
+        packets_release(process, &inbox->link);
     while (has_arrived(process)) {
-        struct assembly *assembly = &process->assemblies[inbox->peer];
+        struct assembly *assembly = &process->lines[inbox->peer].assembly;
         bool is_whole = !assembly->missing && fragments_of(inbox->header) == 1;
         const struct packet *packet = likely(is_whole) ? inbox : assemble(process, assembly);
         if (packet) {

@@ -44,14 +44,14 @@ struct packet {
     int peer;     /* the process at the other end */
     int unlanded; /* fragments, when it is being sent */
     int holders;
-    size_t room; /* as allocated */
+    uint64_t mark; /* see packets_mark() */
+    size_t room;   /* as allocated */
     /* From here on it travels. */
     _Alignas(max_align_t) struct header header;
     _Alignas(max_align_t) char payload[];
 };
 
-/* False without memory. */
-bool packets_open(struct process *process);
+int packets_open(struct process *process);
 void packets_close(struct process *process);
 
 /* What cannot be made, sent or received breaks the job; these two then give NULL. */
@@ -70,8 +70,19 @@ bool packet_send(struct process *process, int to, struct packet *packet);
 void packet_send_copy(struct process *process, int to, struct header header, const void *payload);
 void packet_send_to_all(struct process *process, struct header header, const void *payload);
 
-/* Whether senders should wait rather than fill the memory. They are woken when that ends. */
-bool packets_are_backed_up(const struct process *process);
+/* Whether those who send to a process should wait rather than fill the memory. They are woken when
+ * that ends. */
+bool packets_are_backed_up(const struct process *process, int to);
+
+/* Stands for all packets that have been sent so far. */
+static inline uint64_t packets_mark(const struct process *process)
+{
+    return process->tally.stirrings;
+}
+
+/* Whether those of them that are for one process have left. If not, ranks are woken when more do.
+ */
+bool packets_have_left(struct process *process, int to, uint64_t mark);
 
 /* The next packet or NULL. It lasts until the next call. */
 const struct packet *packet_receive(struct process *process);

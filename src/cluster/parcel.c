@@ -1,7 +1,7 @@
 /* Collectives whose data is so little that every process may as well get all of it.
  *
- * A member's parcel holds what it sends. Its length follows from the signature, except with varying
- * counts: then it starts with an index. */
+ * A member's parcel holds what it sends to others. Its length follows from the signature, except
+ * with varying counts: then it starts with an index. */
 #include "cluster/round.h"
 #include "coll/exchange.h"
 #include "coll/fold.h"
@@ -37,7 +37,31 @@ static int blocks_sent(const struct collective *collective, int member)
     if (collective->engine != &exchange_engine ||
         (patterns[call->kind].from_root && member != call->root))
         return 0;
-    return patterns[call->kind].sends_many ? comm_of(collective)->size : 1;
+    return patterns[call->kind].sends_many ? comm_of(collective)->size - 1 : 1;
+}
+
+/* An exchange with a block for each member leaves out the sender's own. */
+static bool omits_own_block(const struct collective *collective)
+{
+    return collective->engine == &exchange_engine && patterns[collective->call.kind].sends_many;
+}
+
+/* Of those that blocks_sent() counts. */
+static struct view block_sent(const struct collective *collective, int position)
+{
+    bool is_past_own = omits_own_block(collective) && position >= comm_of(collective)->index;
+    return blocks_at(&collective->call.send, position + is_past_own);
+}
+
+static bool goes_to_root(const struct collective *collective)
+{
+    return collective->call.kind == COLL_GATHER || collective->call.kind == COLL_REDUCE;
+}
+
+bool parcels_stay_here(const struct round *round)
+{
+    const struct collective *model = round->calls[0];
+    return goes_to_root(model) && span_holds(round->span, model->call.root);
 }
 
 /* Member 0 adds a scan's initial value. */
@@ -84,16 +108,16 @@ size_t parcel_bytes(const struct collective *collective)
     int blocks = blocks_sent(collective, self);
     size_t bytes = index_bytes(blocks);
     for (int i = 0; i < blocks && fits(collective, bytes); i++)
-        bytes += view_bytes(blocks_at(&collective->call.send, i));
+        bytes += view_bytes(block_sent(collective, i));
     return fits(collective, bytes) ? padded(bytes) : SIZE_MAX;
 }
 
-static char *write_with_index(const struct blocks *send, int blocks, char *parcel)
+static char *write_with_index(const struct collective *collective, int blocks, char *parcel)
 {
     struct index *index = (void *)parcel;
     size_t end = index_bytes(blocks);
     for (int i = 0; i < blocks; i++) {
-        struct view block = blocks_at(send, i);
+        struct view block = block_sent(collective, i);
         index->starts[i] = (uint32_t)end;
         copy_bytes(parcel + end, block.base, view_bytes(block));
         end += view_bytes(block);
@@ -102,15 +126,25 @@ static char *write_with_index(const struct blocks *send, int blocks, char *parce
     return parcel + index->bytes;
 }
 
+/* Fills `bytes` of `to`, passing over one block of `from`. */
+static void copy_all_but(char *to, const char *from, size_t bytes, int block, size_t block_bytes)
+{
+    size_t before = (size_t)block * block_bytes;
+    copy_bytes(to, from, before);
+    copy_bytes(to + before, address_at(from, (ptrdiff_t)(before + block_bytes)), bytes - before);
+}
+
 char *parcel_write(const struct collective *collective, char *parcel)
 {
     const struct collective_call *call = &collective->call;
     int self = comm_of(collective)->index, blocks = blocks_sent(collective, self);
     if (is_irregular(collective))
-        return write_with_index(&call->send, blocks, parcel);
+        return write_with_index(collective, blocks, parcel);
     size_t bytes = collective->signature.bytes * (size_t)blocks;
     if (collective->engine == &split_engine)
         *(struct application *)(void *)parcel = split_apply(collective);
+    else if (blocks && omits_own_block(collective))
+        copy_all_but(parcel, call->send.view.base, bytes, self, collective->signature.bytes);
     else if (blocks)
         copy_bytes(parcel, call->send.view.base, bytes);
     if (brings_initial(collective, self))
@@ -121,34 +155,46 @@ char *parcel_write(const struct collective *collective, char *parcel)
 void parcels_find(struct round *round)
 {
     const struct collective *model = round->calls[0];
+    if (model->engine == &barrier_engine || (goes_to_root(model) && !parcels_stay_here(round)))
+        return;
     for (int place = 0; place < round->span->places; place++) {
         struct party party = span_party(round->span, place);
-        const char *next = round->manifests[place]->contents;
-        for (int seat = 0; seat < party.count; seat++) {
-            int member = party.members[seat];
-            round->inputs[member] = next;
+        const char *next = round->inputs[party.members[0]] = round->manifests[place]->contents;
+        for (int seat = 1; seat < party.count; seat++) {
             next += is_irregular(model) ? ((const struct index *)(const void *)next)->bytes
-                                        : regular_bytes(model, member);
+                                        : regular_bytes(model, party.members[seat - 1]);
+            round->inputs[party.members[seat]] = next;
         }
     }
+}
+
+/* What `sender` has for this member. */
+static const char *find_block(const struct round *round, const struct collective *collective,
+                              int sender)
+{
+    int self = comm_of(collective)->index;
+    bool sends_many = patterns[collective->call.kind].sends_many;
+    if (sender == self)
+        return block_of(&collective->call.send, sends_many, self).base;
+    int position = sends_many ? self - (self > sender) : 0;
+    const char *parcel = round->inputs[sender];
+    return parcel + (is_irregular(collective)
+                         ? ((const struct index *)(const void *)parcel)->starts[position]
+                         : (size_t)position * collective->signature.bytes);
 }
 
 static void deliver_exchange(const struct round *round, const struct collective *collective)
 {
     const struct collective_call *call = &collective->call;
     const struct pattern *pattern = &patterns[call->kind];
-    int self = comm_of(collective)->index, block = pattern->sends_many ? self : 0;
+    int self = comm_of(collective)->index;
     for (int sender = 0; sender < comm_of(collective)->size; sender++) {
         /* A root may lend a buffer that nobody must write to. */
         bool is_in_place = sender == self && (call->kind == COLL_BCAST || call->in_place);
         if (is_in_place || !pattern_joins(pattern, call->root, sender, self))
             continue;
-        const char *parcel = round->inputs[sender];
-        size_t start = is_irregular(collective)
-                           ? ((const struct index *)(const void *)parcel)->starts[block]
-                           : (size_t)block * collective->signature.bytes;
         struct view to = block_of(&call->recv, pattern->receives_many, sender);
-        copy_bytes(to.base, parcel + start, view_bytes(to));
+        copy_bytes(to.base, find_block(round, collective, sender), view_bytes(to));
     }
 }
 

@@ -122,8 +122,8 @@ static int check_layout(struct process *process, int *ranks)
 static int process_open(struct process *process, int ranks)
 {
     const struct transport *transport = process->transport;
-    process->homes = malloc((size_t)ranks * sizeof *process->homes);
-    if (!packets_open(process) || !process->homes)
+    TRY(packets_open(process));
+    if (!(process->homes = malloc((size_t)ranks * sizeof *process->homes)))
         return fail(CONVENE_ERR_NO_MEMORY, "no memory for %d ranks", ranks);
     TRY(job_create((struct job_settings){.ranks = ranks, .bridge = &process->bridge},
                    &process->job));
@@ -148,6 +148,7 @@ static void process_close(struct process *process)
     packets_close(process);
     if (process->job)
         job_release(process->job);
+    free(process->spare_round);
     free(process->homes);
     free(process->breakage.message);
     free(process->failure.fault.message);
@@ -167,7 +168,7 @@ int convene_private_run_across(const struct transport *transport,
                                          .doze = duty_doze},
                               .transport = transport,
                               .lock = PTHREAD_MUTEX_INITIALIZER};
-    list_init(&process.outbox);
+    list_init(&process.busy_lines);
     list_init(&process.leases);
     list_init(&process.early);
     list_init(&process.offers);

@@ -33,19 +33,21 @@ struct process {
 
     /* packet.c */
     struct packet *inbox;
-    struct flight listening;
-    bool is_listening;
-    struct assembly *assemblies; /* by sender */
+    struct flight listener;
+    bool has_listener, is_listening;
+    struct line *lines;     /* by process */
+    struct list busy_lines; /* those with packets that have yet to leave */
     struct packet *spares[MOST_SPARE_PACKETS];
     int spare_count;
-    struct list outbox;
-    _Atomic size_t outbox_bytes; /* read as a hint without the lock, so relaxed */
     struct tally tally;
 
     /* plan.c */
     struct list leases;
     uint64_t leases_taken;
     _Atomic int flights; /* of bulk data; read as a hint without the lock */
+
+    /* round.c */
+    struct round *spare_round;
 
     /* span.c */
     void *spans;       /* a search tree, by context */

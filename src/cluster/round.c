@@ -25,14 +25,29 @@ static bool grow_table(struct span *span)
     return true;
 }
 
+static struct round *round_allocate(struct process *process, size_t room)
+{
+    struct round *round = process->spare_round;
+    if (round && round->room >= room) {
+        process->spare_round = NULL;
+    } else if ((round = malloc(room))) {
+        round->room = room;
+    }
+    return round;
+}
+
 static struct round *round_create(struct span *span, uint64_t number)
 {
     size_t seats = (size_t)span_party(span, span->place).count, places = (size_t)span->places;
     struct round *round =
-        malloc(sizeof *round + (seats + places + (size_t)span->team->size) * sizeof(void *));
+        round_allocate(span->process, sizeof *round + (seats + places + (size_t)span->team->size) *
+                                                          sizeof(void *));
     if (!round)
         return NULL;
-    *round = (struct round){.span = span, .number = number, .distance = 1};
+    memset(round, 0, offsetof(struct round, packets));
+    round->span = span;
+    round->number = number;
+    round->distance = 1;
     list_init(&round->packets);
     round->calls = (void *)(round + 1);
     round->manifests = (void *)(round->calls + seats);
@@ -42,11 +57,15 @@ static struct round *round_create(struct span *span, uint64_t number)
 
 static void round_free(struct round *round)
 {
+    struct process *process = round->span->process;
     if (round->own)
-        packet_release(round->span->process, round->own);
-    packets_release(round->span->process, &round->packets);
-    free(round->fault.message);
-    free(round);
+        packet_release(process, round->own);
+    packets_release(process, &round->packets);
+    if (unlikely(round->fault.message))
+        free(round->fault.message);
+    if (process->spare_round)
+        free(process->spare_round);
+    process->spare_round = round;
 }
 
 /* Whether a round that has not met never will. */
@@ -100,13 +119,29 @@ static int manifests_in_step(const struct span *span, int distance)
     return distance < span->places - distance ? distance : span->places - distance;
 }
 
-static void send_back_by(const struct span *span, int distance, struct packet *packet)
+static int process_back_by(const struct span *span, int distance)
 {
-    packet_send(span->process,
-                span->processes[place_after(span, span->place, span->places - distance)], packet);
+    return span->processes[place_after(span, span->place, span->places - distance)];
 }
 
-static void pass_manifests_on(const struct round *round, int distance)
+static void send_back_by(struct round *round, int distance, struct packet *packet)
+{
+    struct process *process = round->span->process;
+    packet_send(process, process_back_by(round->span, distance), packet);
+    round->sent = packets_mark(process);
+}
+
+/* A long packet may move only while its sender is in MPI, so the members stay until it has. */
+static bool manifests_have_left(const struct round *round)
+{
+    const struct span *span = round->span;
+    for (int distance = 1; distance < span->places; distance *= 2)
+        if (!packets_have_left(span->process, process_back_by(span, distance), round->sent))
+            return false;
+    return true;
+}
+
+static void pass_manifests_on(struct round *round, int distance)
 {
     const struct span *span = round->span;
     int count = manifests_in_step(span, distance);
@@ -121,7 +156,7 @@ static void pass_manifests_on(const struct round *round, int distance)
         const struct manifest *manifest = round->manifests[place_after(span, span->place, i)];
         to = mempcpy(to, manifest, manifest->bytes);
     }
-    send_back_by(span, distance, packet);
+    send_back_by(round, distance, packet);
 }
 
 void round_hear(struct span *span, const struct packet *packet)
@@ -145,6 +180,16 @@ void round_hear(struct span *span, const struct packet *packet)
 
 /* The phases */
 
+static void enter_phase(struct round *round, enum phase phase)
+{
+    if (process_is_shared(round->span->process)) {
+        flag_raise(&round->phase, phase);
+        team_wake(round->span->team);
+    } else { /* Partner: none, as this thread is the only member here. */
+        atomic_store_explicit(&round->phase, phase, memory_order_relaxed);
+    }
+}
+
 static void launch(struct round *round)
 {
     manifest_write(round);
@@ -152,25 +197,22 @@ static void launch(struct round *round)
         return;
     round->span->launched = round->number;
     round->own->holders++;
-    send_back_by(round->span, 1, round->own);
-    if (unlikely(round->heard) && process_is_shared(round->span->process)) {
-        flag_raise(&round->phase, PHASE_MEETING); /* this member may not stay to see it through */
-        team_wake(round->span->team);
-    } else { /* Partner: the lock, which round_hear() holds when it wakes the members. */
+    send_back_by(round, 1, round->own);
+    if (unlikely(round->heard)) /* this member may not stay to see it through */
+        enter_phase(round, PHASE_MEETING);
+    else /* Partner: the lock, which round_hear() holds when it wakes the members. */
         atomic_store_explicit(&round->phase, PHASE_MEETING, memory_order_relaxed);
-    }
 }
 
 static void conclude(struct round *round, int error)
 {
     struct span *span = round->span;
-    struct team *team = span->team;
     round->fault = (struct fault){error, error ? error_take() : NULL};
-    plan_destroy(&round->plan);
+    if (round->has_plan)
+        plan_destroy(&round->plan);
     *slot_for(span, round->number) = NULL;
     span->attended--;
-    flag_raise(&round->phase, PHASE_OVER);
-    team_wake(team);
+    enter_phase(round, PHASE_OVER);
     span_retire_if_idle(span);
 }
 
@@ -193,8 +235,7 @@ static void end_meeting(struct round *round)
         conclude(round, engine == &split_engine ? split_form_teams(round) : CONVENE_OK);
     } else {
         (engine == &fold_engine ? plan_fold : plan_exchange)(round);
-        flag_raise(&round->phase, PHASE_MOVING);
-        team_wake(round->span->team);
+        enter_phase(round, PHASE_MOVING);
     }
 }
 
@@ -204,9 +245,10 @@ static bool meet(struct round *round)
     while (round->heard & round->distance)
         if ((round->distance *= 2) < places)
             pass_manifests_on(round, (int)round->distance);
-    if (round->distance >= places)
-        end_meeting(round);
-    return round->distance != was;
+    if (round->distance < places || !manifests_have_left(round))
+        return round->distance != was;
+    end_meeting(round);
+    return true;
 }
 
 static bool advance_round(struct round *round, struct collective *worker)

@@ -32,14 +32,18 @@ struct round {
     uint64_t balance;
     unsigned distance; /* of the meeting's next step */
     unsigned heard;    /* the distances of the steps that have arrived */
+    uint64_t sent;     /* the packets_mark() of the last step */
     bool has_parcels;
+    bool has_plan;
     struct fault fault;
-    struct packet *own;  /* holds the local manifest */
-    struct list packets; /* hold the others */
-    struct plan plan;
+    struct packet *own; /* holds the local manifest */
+    /* A new round has zeros up to here. */
+    struct list packets;               /* hold the others */
+    size_t room;                       /* as allocated */
     struct collective **calls;         /* by seat */
     const struct manifest **manifests; /* by place */
     const char **inputs;               /* by member: its parcel, or what a plan folds */
+    struct plan plan;                  /* not even zeroed unless it `has_plan` */
 };
 
 /* For a local member. */
@@ -83,6 +87,9 @@ int manifests_judge(const struct round *round);
 
 /* The bytes of a member's parcel, or SIZE_MAX if its data is too much for one. */
 size_t parcel_bytes(const struct collective *collective);
+
+/* Whether no other process has any use for this one's parcels. */
+bool parcels_stay_here(const struct round *round);
 
 /* Returns its end. */
 char *parcel_write(const struct collective *collective, char *parcel);

@@ -13,7 +13,8 @@ static bool is_still(const struct process *process, struct tally *tally)
     *tally = process->tally;
     tally->stirrings += stall_wakings(stalls) + process->has_finished;
     return process->has_finished ||
-           (are_stalled && !process->flights && list_is_empty(&process->hauls));
+           (are_stalled && !process->flights && list_is_empty(&process->hauls) &&
+            list_is_empty(&process->busy_lines));
 }
 
 /* Each process passes it on before anything else, so none hears of its consequences first. */

@@ -6,9 +6,9 @@
 #include <convene.h>
 
 /* Changes with this file, so that libraries of different releases refuse each other. */
-enum { TRANSPORT_VERSION = 1 };
+enum { TRANSPORT_VERSION = 2 };
 
-enum { ANY_PROCESS = -1, MOST_FLIGHT_BYTES = 1 << 30 };
+enum { MOST_FLIGHT_BYTES = 1 << 30 };
 
 /* A send or receive that has begun. */
 struct flight {
@@ -35,6 +35,11 @@ struct transport {
                 struct flight *);
     int (*receive)(const struct transport *, void *buffer, size_t bytes, int from, int tag,
                    struct flight *);
+    /* A receive from any process that is set up once, and begun by `listen` each time. */
+    int (*open_listener)(const struct transport *, void *buffer, size_t bytes, int tag,
+                         struct flight *);
+    int (*listen)(struct flight *);
+    int (*close_listener)(struct flight *);
     /* A flight that has landed or failed is over. `*from` is set for a receive that has landed. */
     int (*test)(struct flight *, bool *landed, int *from);
     /* Withdraws a receive. It must still be tested until it lands. */

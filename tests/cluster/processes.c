@@ -71,6 +71,65 @@ START_TEST(an_applications_communicator_keeps_its_own_messages)
 }
 END_TEST
 
+/* A count that processes share behind convene's back, so that one can stay out of it meanwhile. */
+static _Atomic int *progress;
+
+static void stay_out_until(int count)
+{
+    while (*progress < count)
+        usleep(1000);
+}
+
+/* Ranks 0 and 1 exchange more than may wait to leave, behind a message for the absent rank 2. */
+static int work_beside_an_absent_rank(convene_comm *comm, void *unused)
+{
+    (void)unused;
+    enum { BYTES = CONVENE_BUFFERED_BYTES, EXCHANGES = (5 << 20) / BYTES };
+    static char out[BYTES], in[BYTES];
+    int rank = convene_rank(comm);
+    convene_comm *pair;
+    EXPECT_OK(convene_split(comm, rank / 2, 0, &pair));
+    if (rank == 2) {
+        ++*progress;
+        stay_out_until(PROCESSES);
+        return convene_recv(comm, in, BYTES, CONVENE_BYTE, 0, 0, NULL);
+    }
+    stay_out_until(1);
+    if (rank == 0)
+        EXPECT_OK(convene_send(comm, out, BYTES, CONVENE_BYTE, 2, 0));
+    for (int i = 0; i < EXCHANGES; i++)
+        EXPECT_OK(
+            convene_sendrecv(pair, out, BYTES, !rank, in, BYTES, !rank, CONVENE_BYTE, 0, NULL));
+    EXPECT_OK(convene_barrier(pair));
+    ++*progress;
+    return 0;
+}
+
+/* The block travels with the meeting, and is too long for an MPI to send without a handshake. */
+static int leave_after_a_broadcast(convene_comm *comm, void *unused)
+{
+    (void)unused;
+    static char block[7000];
+    EXPECT_OK(convene_bcast(comm, block, sizeof block, CONVENE_BYTE, 0));
+    ++*progress;
+    stay_out_until(PROCESSES);
+    return 0;
+}
+
+START_TEST(a_process_that_is_elsewhere_holds_nobody_up)
+{
+    MPI_Aint bytes = sizeof *progress;
+    MPI_Win window;
+    int unit;
+    MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &progress, &window);
+    *progress = 0;
+    MPI_Win_shared_query(window, 0, &bytes, &unit, &progress);
+    EXPECT_OK(
+        convene_cluster_run(1, _i ? leave_after_a_broadcast : work_beside_an_absent_rank, NULL));
+    MPI_Win_free(&window);
+}
+END_TEST
+
 START_TEST(bad_arguments_fail_in_every_process)
 {
     int sum;
@@ -132,6 +191,24 @@ START_TEST(an_mpi_error_comes_back_with_its_text)
     EXPECT_ERROR(convene_cluster_run(2, meet_a_fault, &_i), CONVENE_ERR_TRANSPORT, "nvalid rank");
 }
 END_TEST
+
+/* With a rank in each process, elements are folded where the result will be if that is safe. */
+RANKS_TEST(reductions_with_a_rank_in_each_process, 2 + _i)
+{
+    uint64_t random = 1;
+    for (enum kind kind = REDUCE; kind < KINDS; kind++) {
+        for (int i = 0; i < 16; i++) {
+            struct scenario scenario;
+            do
+                scenario = random_scenario(kind, size, &random);
+            while ((scenario.op == USER) != i % 2);
+            scenario.in_place = i / 2 % 2;
+            scenario.root = i / 4 % 2;
+            scenario.count = (i / 8 ? 70000 : 8000) / scenario.element->size; /* sliced, or not */
+            EXPECT_OK(trial_run(comm, scenario));
+        }
+    }
+}
 
 RANKS_TEST(borrowing_copies, 5)
 {
@@ -257,11 +334,13 @@ Suite *test_suite(void)
     TCase *tests = add_case(suite, "jobs");
     tcase_add_test(tests, processes_may_differ_in_threads);
     tcase_add_test(tests, an_applications_communicator_keeps_its_own_messages);
+    tcase_add_loop_test(tests, a_process_that_is_elsewhere_holds_nobody_up, 0, 2);
     tcase_add_test(tests, bad_arguments_fail_in_every_process);
     tcase_add_test(tests, every_process_learns_the_first_failure);
     tcase_add_loop_test(tests, an_mpi_error_comes_back_with_its_text, 0, BRISK_TURNS + 8);
 
     tests = add_case(suite, "calls");
+    tcase_add_loop_test(tests, reductions_with_a_rank_in_each_process, 0, 2);
     tcase_add_test(tests, borrowing_copies);
     tcase_add_loop_test(tests, corrected_broadcasts_reach_every_live_rank, 0, 1 << 5);
     tcase_add_test(tests, an_uncorrected_broadcast_tells_those_it_misses);
