@@ -35,7 +35,7 @@ static void resolve_standstill(struct job *job)
 }
 
 static const struct job_hooks hooks = {audit_ended_team, resolve_standstill, failure_explain,
-                                       logp_advance, logp_note_poll};
+                                       logp_advance,     logp_note_poll,     logp_has_news};
 
 int job_finding(const struct job *job)
 {

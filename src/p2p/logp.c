@@ -264,6 +264,17 @@ void logp_note_poll(struct rank *rank)
     pause_rank((struct pause){rank, now + length, true});
 }
 
+bool logp_has_news(const struct virtual_clock *clock)
+{
+    for (int id = 0; id < clock->job->size; id++) {
+        const struct processor *processor = &clock->processors[id];
+        if (clock->job->ranks[id].mailbox->in_flight > 0 ||
+            (processor->polls == 0 && processor->next_event < INFINITY))
+            return true;
+    }
+    return false;
+}
+
 double logp_look(struct rank *rank, struct call call)
 {
     rank_resume(rank, call);

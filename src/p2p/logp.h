@@ -34,6 +34,9 @@ double logp_now(const struct virtual_clock *clock);
 /* The rank has looked for something in vain, and may be doing so in a loop. */
 void logp_note_poll(struct rank *rank);
 
+/* Whether time will bring anything but further polls: a message, or the end of a rank's wait. */
+bool logp_has_news(const struct virtual_clock *clock);
+
 /* For when no rank can run. Moves on to the next moment at which one can, and wakes it. False if
  * nothing more will happen. */
 bool logp_advance(struct virtual_clock *clock);

@@ -181,7 +181,8 @@ bool schedule_finds_stuck(struct rank *rank)
     self->poll = rank->call;
     self->polled_in = schedule->futility.spell;
     if (!self->is_stuck && futility_is_proven(&schedule->futility)) {
-        if (all_that_can_run_poll(schedule))
+        const struct job *job = rank->job;
+        if (all_that_can_run_poll(schedule) && !(job->clock && job->hooks->has_news(job->clock)))
             judge_stuck(schedule);
         futility_reset(&schedule->futility);
     }

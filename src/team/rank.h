@@ -25,9 +25,10 @@ struct job_hooks {
     void (*no_rank_can_go_on)(struct job *job);
     /* Adds to this thread's message what helps to mend an operation that has failed. */
     void (*explain_failure)(const struct operation *operation);
-    /* Only with a virtual clock: logp_advance() and logp_note_poll(). */
+    /* Only with a virtual clock: logp_advance(), logp_note_poll() and logp_has_news(). */
     bool (*advance_time)(struct virtual_clock *clock);
     void (*note_poll)(struct rank *rank);
+    bool (*has_news)(const struct virtual_clock *clock);
 };
 
 struct job {

@@ -1,6 +1,7 @@
 /* The virtual clock. */
 #include <convene/logp.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "support/ranks.h"
 
@@ -91,6 +92,25 @@ START_TEST(polling_lets_time_pass_and_sees_a_message_when_it_comes)
 }
 END_TEST
 
+/* Long enough, in polls and in seconds, to be called stuck if nothing were on its way. */
+static int poll_slowly(convene_comm *comm, void *arg)
+{
+    bool found = false;
+    for (int i = 0; convene_rank(comm) == 1 && i < 200; i++) {
+        EXPECT_OK(convene_iprobe(comm, 0, 0, &found, NULL));
+        if (i == 150)
+            usleep(2100000);
+    }
+    EXPECT(!found);
+    return poll_for_a_late_message(comm, arg);
+}
+
+START_TEST(real_time_does_not_make_a_poller_stuck)
+{
+    run_on("5,1,1", 2, poll_slowly, 0);
+}
+END_TEST
+
 static int call_collectives(convene_comm *comm, void *arg)
 {
     (void)arg;
@@ -159,5 +179,6 @@ Suite *test_suite(void)
     tcase_add_test(quick, deadlock_is_found_once_the_network_is_empty);
     tcase_add_test(quick, without_a_clock_time_is_real);
     tcase_add_test(quick, a_bad_network_is_refused);
+    tcase_add_test(add_slow_case(suite, "patient"), real_time_does_not_make_a_poller_stuck);
     return suite;
 }
