@@ -177,8 +177,10 @@ static int poll_for_nothing(convene_comm *comm, void *arg)
     }
     convene_request *request;
     int error = convene_irecv(comm, NULL, 0, CONVENE_BYTE, 1, 9, &request);
-    for (bool done = false; !done; usleep(100))
-        error = convene_test(&request, &done, NULL);
+    /* Sleeping saves the processor, but costs too: after each poll it might pass for work. */
+    for (bool done = false; !done; usleep(2000))
+        for (int i = 0; i < 50 && !done; i++)
+            error = convene_test(&request, &done, NULL);
     EXPECT_ERROR(error, CONVENE_ERR_DEADLOCK, "from rank 1 with tag 9");
     return 0;
 }

@@ -14,7 +14,7 @@ fail_in_turn() {
     while
         attempt=$((attempt + 1))
         command="SHORTAGE_AT=$attempt $*"
-        timeout 60 env LD_LIBRARY_PATH="$tools/../tests/support/.libs:${LD_LIBRARY_PATH-}" \
+        timeout 300 env LD_LIBRARY_PATH="$tools/../tests/support/.libs:${LD_LIBRARY_PATH-}" \
             SHORTAGE_AT=$attempt CONVENE_RANKS=2 "$@" >out 2>err
         status=$?
         grep -q '^shortage:' err

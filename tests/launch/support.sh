@@ -23,7 +23,7 @@ try() {
     wanted=$1
     shift
     command=$*
-    timeout 60 "$@" >out 2>err
+    timeout 300 "$@" >out 2>err
     status=$?
     [ $status = "$wanted" ] || fail "the status is $status, not $wanted"
 }

@@ -190,15 +190,21 @@ static int poll_in_vain(convene_comm *comm, void *polls)
     return 0;
 }
 
-START_TEST(a_polling_loop_does_not_fill_the_record)
+/* How often the loop is interrupted is up to the machine. Only then may a new row begin. */
+START_TEST(the_turns_of_a_polling_loop_are_one_call)
 {
-    int polls = POOL_BYTES / sizeof(struct traced_call) * 2;
+    enum { SHORTEST_INTERRUPTION = 500 }; /* nanoseconds */
+    int polls = 5000;
     EXPECT_OK(convene_run_with(1, &(convene_options){.trace = "t.html"}, poll_in_vain, &polls));
-    const json_t *page = read_page("t.html"), *calls = json_object_get(page, "calls");
+    const json_t *calls = json_object_get(read_page("t.html"), "calls");
     double times = 0;
-    for (size_t i = 0; i < json_array_size(calls); i++)
-        times += cell(json_array_get(calls, i), CALL_TIMES);
-    EXPECT(times == polls + 1 && json_array_size(json_object_get(page, "gaps")) == 0);
+    for (size_t i = 0; i + 1 < json_array_size(calls); i++) { /* the last is the rank's return */
+        const json_t *call = json_array_get(calls, i);
+        times += cell(call, CALL_TIMES);
+        EXPECT(i == 0 || cell(call, CALL_BEGIN) - cell(json_array_get(calls, i - 1), CALL_END) >
+                             SHORTEST_INTERRUPTION);
+    }
+    EXPECT(times == polls);
 }
 END_TEST
 
@@ -209,7 +215,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, the_page_and_the_graph_have_every_message, 0, 12);
     tcase_add_loop_test(tests, the_perfetto_file_has_every_message, 0, 3);
     tcase_add_test(tests, a_wait_names_the_rank_that_was_late);
-    tcase_add_test(tests, a_polling_loop_does_not_fill_the_record);
+    tcase_add_test(tests, the_turns_of_a_polling_loop_are_one_call);
     tcase_add_test(tests, a_full_record_keeps_the_beginning_the_end_and_the_sums);
     return suite;
 }

@@ -29,13 +29,19 @@ function tryZooming(view) {
     seen.push(`zoom: ${shares.join(' ')} ${share()}`);
 }
 
+/* Arrows and the line of a failure cross a call wherever the run's timing puts them. */
+function usualColourAround(x, y) {
+    const colours = [-4, -3, -2, -1, 0, 1, 2, 3, 4].map(step => colourAt(x + 20 * step, y));
+    return colours.sort()[4];
+}
+
 /* The last rank's first receive. */
 function tryCall(view) {
     const rank = view.model.tracks.length - 1;
     const call = view.model.tracks[rank].lanes[0].find(each => each.kind === 'receive');
     timeline.show(call.begin, call.end - call.begin);
     const strip = stripOf(view, rank), x = xOf(view, (call.begin + call.end) / 2);
-    seen.push(`colour: ${colourAt(x, strip.top + 2)}`);
+    seen.push(`colour: ${usualColourAround(x, strip.top + 2)}`);
     pointer('pointermove', x, strip.top + 2);
     seen.push(`call: ${textOf(byId('tip'))}`);
 }
