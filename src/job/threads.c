@@ -7,7 +7,7 @@
 #include "team/bridge.h"
 #include "team/instrument.h"
 
-enum { FEW_THREADS = 16 };
+enum { FEW_THREADS = 16, SEEDS_PER_MOVE = 16 };
 
 enum gate { GATE_SHUT, GATE_OPEN, GATE_ABANDONED };
 
@@ -73,8 +73,13 @@ int job_run_threads(struct job *job, size_t stack_bytes, void (*run)(struct rank
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     int error = stack_bytes ? pthread_attr_setstacksize(&attributes, stack_bytes) : 0;
-    if (job->schedule) /* one runs at a time, and waking another processor costs more than a turn */
-        cpus_bind_here(&attributes);
+
+    /* Seeded ranks run one at a time, and waking another processor costs more than a turn. The
+     * caller stays with them, but now and then the kernel may wake it on a quieter processor. */
+    affinity unbound;
+    if (job->schedule)
+        cpus_bind_here(unbound);
+    bool stays = job->schedule && job->options.seed % SEEDS_PER_MOVE != 0;
 
     int started = 0;
     while (!error && started < local.count) {
@@ -87,8 +92,12 @@ int job_run_threads(struct job *job, size_t stack_bytes, void (*run)(struct rank
     atomic_store(&launch.gate, error ? GATE_ABANDONED : GATE_OPEN);
     futex_wake(&launch.gate, FUTEX_BITSET_MATCH_ANY);
 
+    if (job->schedule && !stays)
+        cpus_unbind(unbound);
     for (int i = 0; i < started; i++)
         pthread_join(threads[i].handle, NULL);
+    if (stays)
+        cpus_unbind(unbound);
     pthread_attr_destroy(&attributes);
     free(threads);
     if (!error)

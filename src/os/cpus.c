@@ -2,33 +2,19 @@
 
 #include <limits.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Field 0 or 1 of a file of numbers; not positive if the file is missing or says "max". */
-static long read_number(const char *folder, const char *name, int field)
-{
-    char path[PATH_MAX + NAME_MAX], text[64] = "";
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    char *at = fgets(text, sizeof text, file);
-    fclose(file);
-    if (at && field == 1)
-        at = strchr(at, ' ');
-    return at ? strtol(at, NULL, 10) : 0;
-}
+#include "os/setting.h"
 
 static int quota_of(const char *folder, bool version_1)
 {
-    long time = read_number(folder, version_1 ? "cpu.cfs_quota_us" : "cpu.max", 0);
+    long time = setting_read(folder, version_1 ? "cpu.cfs_quota_us" : "cpu.max", 0);
     if (time <= 0)
         return INT_MAX;
-    long period =
-        version_1 ? read_number(folder, "cpu.cfs_period_us", 0) : read_number(folder, "cpu.max", 1);
+    long period = version_1 ? setting_read(folder, "cpu.cfs_period_us", 0)
+                            : setting_read(folder, "cpu.max", 1);
     if (period <= 0 || time / period > INT_MAX)
         return INT_MAX;
     return time < period ? 1 : (int)(time / period);
@@ -71,9 +57,6 @@ int cpus_quota(const char *membership, const char *mount)
     return tightest;
 }
 
-/* Linux is built for at most 8,192 processors. */
-typedef cpu_set_t affinity[8];
-
 /* Returns how many processors the calling thread may run on. */
 static int read_affinity(affinity allowed)
 {
@@ -110,12 +93,17 @@ void cpus_move_elsewhere(void)
     visit(target, allowed);
 }
 
-void cpus_bind_here(pthread_attr_t *attributes)
+void cpus_bind_here(affinity before)
 {
     affinity here = {0};
+    read_affinity(before);
     CPU_SET_S((size_t)sched_getcpu(), sizeof here, here);
-    if (CPU_COUNT_S(sizeof here, here) == 1)
-        pthread_attr_setaffinity_np(attributes, sizeof here, here);
+    sched_setaffinity(0, sizeof here, here);
+}
+
+void cpus_unbind(const affinity before)
+{
+    sched_setaffinity(0, sizeof(affinity), before);
 }
 
 static int process_quota;

@@ -2,7 +2,7 @@
 #ifndef CONVENE_OS_CPUS_H
 #define CONVENE_OS_CPUS_H
 
-#include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 
 struct cpus {
@@ -17,8 +17,12 @@ struct cpus cpus_available(void);
 void cpus_move_to(int index, int count);
 void cpus_move_elsewhere(void);
 
-/* Binds the threads that start with these attributes to the caller's present processor. */
-void cpus_bind_here(pthread_attr_t *attributes);
+/* Linux is built for at most 8,192 processors. */
+typedef cpu_set_t affinity[8];
+
+/* Binds the calling thread, and so those that it starts, to its present processor. */
+void cpus_bind_here(affinity before);
+void cpus_unbind(const affinity before);
 
 /* The tightest quota, in whole processors but at least 1, on the cgroups named in the file
  * `membership` and their ancestors under the folder `mount`. INT_MAX if there is none. */
