@@ -6,12 +6,29 @@
 struct output {
     struct json_writer json;
     const struct story *story;
+    double nanoseconds; /* that stand for one unit of the story's time */
 };
 
-/* In microseconds. A unit of virtual time is shown as one. */
+/* Perfetto counts whole nanoseconds in 64 bits. So a unit of virtual time becomes a microsecond
+ * times that power of 1,000 at which a message takes from one microsecond to a thousand. */
+static double nanoseconds_per_unit(const struct job *job)
+{
+    if (!job->clock)
+        return 1;
+    double hop = job->options.logp.latency + 2 * job->options.logp.overhead, nanoseconds = 1e3;
+    while (hop * nanoseconds < 1e3 && nanoseconds < 1e300)
+        nanoseconds *= 1e3;
+    while (hop * nanoseconds >= 1e6)
+        nanoseconds /= 1e3;
+    return nanoseconds;
+}
+
+/* In microseconds. Rounding here keeps slices nested; Perfetto would round starts and lengths. */
 static double stamp(const struct output *output, double time)
 {
-    return output->story->job->clock ? time : time / 1000;
+    const double latest = 0x1p62;
+    double nanoseconds = time * output->nanoseconds + 0.5;
+    return (double)(int64_t)(nanoseconds < latest ? nanoseconds : latest) / 1e3;
 }
 
 /* Perfetto keeps 0 for the idle process, and wants threads' numbers unique among all. */
@@ -56,7 +73,7 @@ static void write_span(struct output *output, const struct span *span)
     double begin = stamp(output, call->begin);
     json_write(&output->json, NULL, "{ss ss si si sf sf s{so ss sI so* sI}}", "ph", "X", "name",
                span->place->name, "pid", process, "tid", thread, "ts", begin, "dur",
-               stamp(output, span->end - call->begin), "args", "call",
+               stamp(output, span->end) - begin, "args", "call",
                json_text(span->place->name, span->place->source), "outcome", span_outcome(span),
                "times", (long long)call->repeats + 1, "communicator",
                span->comm ? json_text(span->comm->name, span->comm->source) : NULL, "bytes",
@@ -66,7 +83,7 @@ static void write_span(struct output *output, const struct span *span)
     char name[64];
     snprintf(name, sizeof name, "waiting for rank %d", span->awaited);
     json_write(&output->json, NULL, "{ss ss si si sf sf}", "ph", "X", "name", name, "pid", process,
-               "tid", thread, "ts", begin, "dur", stamp(output, span->wait_end - call->begin));
+               "tid", thread, "ts", begin, "dur", stamp(output, span->wait_end) - begin);
 }
 
 /* One end of an arrow, which Perfetto ties to the call that encloses it. */
@@ -74,18 +91,22 @@ static void write_flow(struct output *output, size_t id, int rank, const struct 
 {
     const struct traced_call *call =
         track_call(&output->story->timeline->tracks[rank], event->call);
+    double time = stamp(output, event->time);
+    if (call && time > stamp(output, call->begin) && time == stamp(output, call->end))
+        time -= 1e-3; /* or it would go to the next call, which may begin at that moment */
     json_write(&output->json, NULL, "{ss ss ss ss sI si si sf s{si sI}}", "ph",
                event->kind == EVENT_SENT ? "s" : "f", "bp", "e", "cat", "message", "name",
                "message", "id", (long long)id + 1, "pid", process_of(rank), "tid",
-               thread_of(output, rank, call ? call->strand : 0), "ts", stamp(output, event->time),
-               "args", "tag", event->tag, "bytes", (long long)event->bytes);
+               thread_of(output, rank, call ? call->strand : 0), "ts", time, "args", "tag",
+               event->tag, "bytes", (long long)event->bytes);
 }
 
 int perfetto_print(FILE *file, const void *subject)
 {
     const struct story *story = subject;
-    struct output output = {json_writer_begin(file), story};
-    json_write(&output.json, "otherData", "{ss si}", "writer", "convene", "format", TRACE_FORMAT);
+    struct output output = {json_writer_begin(file), story, nanoseconds_per_unit(story->job)};
+    json_write(&output.json, "otherData", "{ss si sf}", "writer", "convene", "format", TRACE_FORMAT,
+               "nanosecondsPerUnit", output.nanoseconds);
     json_write(&output.json, "displayTimeUnit", "s", "ns");
     json_list_begin(&output.json, "traceEvents");
     for (int id = 0; id < story->job->size; id++)

@@ -118,6 +118,27 @@ START_TEST(the_perfetto_file_has_every_message)
 }
 END_TEST
 
+static int send_one(convene_comm *comm, void *arg)
+{
+    return convene_rank(comm) ? convene_recv(comm, arg, 0, CONVENE_BYTE, 0, 0, NULL)
+                              : convene_send(comm, arg, 0, CONVENE_BYTE, 1, 0);
+}
+
+/* Perfetto would round a network that is given in seconds to nothing. */
+START_TEST(perfetto_gets_virtual_time_in_a_unit_that_it_can_show)
+{
+    double unit = (double[]){1e-9, 1e-6, 1, 1e18}[_i];
+    convene_options options = {.trace = "t.json", .logp = {.latency = 7 * unit}};
+    EXPECT_OK(convene_run_with(2, &options, send_one, NULL));
+    const json_t *events = json_object_get(read_json("t.json"), "traceEvents");
+    double arrival = 0;
+    for (size_t i = 0; i < json_array_size(events); i++)
+        if (*text_of(json_array_get(events, i), "ph") == 'f')
+            arrival = member(json_array_get(events, i), "ts");
+    EXPECT(arrival > 6.99 && arrival < 7); /* inside the receive, which ends at 7 */
+}
+END_TEST
+
 /* Rank 1 is late for rank 0's receive, rank 2 for the barrier, and rank 0 for rank 2's send. */
 static int dawdle(convene_comm *comm, void *arg)
 {
@@ -214,6 +235,7 @@ Suite *test_suite(void)
     TCase *tests = add_case_with_folder(suite, "contents");
     tcase_add_loop_test(tests, the_page_and_the_graph_have_every_message, 0, 12);
     tcase_add_loop_test(tests, the_perfetto_file_has_every_message, 0, 3);
+    tcase_add_loop_test(tests, perfetto_gets_virtual_time_in_a_unit_that_it_can_show, 0, 4);
     tcase_add_test(tests, a_wait_names_the_rank_that_was_late);
     tcase_add_test(tests, the_turns_of_a_polling_loop_are_one_call);
     tcase_add_test(tests, a_full_record_keeps_the_beginning_the_end_and_the_sums);
