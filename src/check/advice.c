@@ -5,6 +5,11 @@
 /* Keeps the time for a long queue constant. */
 enum { MOST_MESSAGES_SEARCHED = 256 };
 
+static bool waits_for_itself(const struct operation *operation)
+{
+    return operation->peer == operation->comm->index;
+}
+
 /* The one thing that keeps a message from a pattern, or NULL. */
 static const char *only_difference(const struct operation *operation, struct match_key pattern,
                                    const struct message *message)
@@ -12,6 +17,8 @@ static const char *only_difference(const struct operation *operation, struct mat
     struct match_key key = message->entry.key;
     bool has_tag = pattern.tag == CONVENE_ANY_TAG || pattern.tag == key.tag;
     bool has_source = pattern.source == CONVENE_ANY_SOURCE || pattern.source == key.source;
+    if (waits_for_itself(operation) && !has_source) /* others' messages are beside the point */
+        return NULL;
     if (key.context == pattern.context)
         return has_tag == has_source ? NULL : has_tag ? "source" : "tag";
     const struct convene_comm *comm = comm_of_message(operation->comm->rank, message);
@@ -52,6 +59,7 @@ static bool may_leave_early(const struct collective *collective)
 void knot_add(struct knot *knot, const struct operation *operation)
 {
     enum operation_type type = operation->kind->type;
+    knot->with_itself |= waits_for_itself(operation);
     knot->sends |= type == OPERATION_SEND;
     knot->held_back_sends |= type == OPERATION_SEND && send_of(operation)->is_held_back;
     knot->receives |= type == OPERATION_RECEIVE || type == OPERATION_PROBE;
@@ -65,9 +73,13 @@ static const char *fix_for(struct knot knot, bool is_cycle)
     if (knot.epochs)
         return "give each MPI_Win_start its MPI_Win_post, and each MPI_Win_wait its "
                "MPI_Win_complete; unlock before waiting for others, and take locks in one order.";
+    if (knot.with_itself)
+        return "a rank waits for itself. Leave it out of its own loop over the ranks, or start one "
+               "side first with isend or irecv.";
     if (knot.collectives && (knot.sends || knot.receives))
-        return "finish the messages before the collective, or start them after it, on both ranks. "
-               "Every rank of a communicator must call each of its collectives.";
+        return "every rank of a communicator must call each of its collectives; a send or receive "
+               "cannot stand in. Finish other messages before the collective, or start them after "
+               "it, on both ranks.";
     if (knot.collectives)
         return "every rank of a communicator must call the same collectives, in the same order. "
                "Look for one inside a test of the rank.";

@@ -12,7 +12,8 @@ bool advise_on_near_miss(FILE *text, const struct operation *operation);
 /* The kinds of operation that wait for each other. Starts as zero. */
 struct knot {
     bool sends, held_back_sends, receives, collectives, leavable_collectives;
-    bool epochs; /* some rank waits for no operation, which only calls on windows do */
+    bool with_itself; /* some rank sends to itself, or receives from itself */
+    bool epochs;      /* some rank waits for no operation, which only calls on windows do */
 };
 
 void knot_add(struct knot *knot, const struct operation *operation);

@@ -92,15 +92,15 @@ static char *detail_of(struct operations operations, struct call call)
     return text_close(&text);
 }
 
-static struct entry entry_of(const struct rank *rank, const char *doing, struct call call,
-                             struct operations operations)
+static struct rank_entry entry_of(const struct rank *rank, const char *doing, struct call call,
+                                  struct operations operations)
 {
     struct text state;
     if (text_open(&state)) {
         fputs(doing, state.file);
         describe_call(state.file, call);
     }
-    return (struct entry){rank->id, text_close(&state), detail_of(operations, call)};
+    return (struct rank_entry){rank->id, text_close(&state), detail_of(operations, call)};
 }
 
 static struct operation *chief_at(void *rank, size_t index)
@@ -110,7 +110,7 @@ static struct operation *chief_at(void *rank, size_t index)
 }
 
 /* Adds one for each sleeping thread, or else one for the rank. Returns how many. */
-static size_t add_entries(struct rank *rank, struct entry *entries)
+static size_t add_entries(struct rank *rank, struct rank_entry *entries)
 {
     const struct call *poll = vain_poll(rank);
     struct operations chief = {chief_at, rank, 1};
@@ -134,7 +134,7 @@ static void print_ranks(FILE *text, struct job *job)
     for (int id = 0; id < job->size; id++)
         list_for_each (link, &job->ranks[id].sleeps)
             room++;
-    struct entry *entries = malloc(room * sizeof *entries);
+    struct rank_entry *entries = malloc(room * sizeof *entries);
     if (!entries)
         return;
     for (int id = 0; id < job->size; id++)

@@ -30,13 +30,14 @@ static char *whereabouts(const struct convene_comm *comm, int member)
 static void print_missed_ranks(FILE *text, const struct operation *operation)
 {
     const struct convene_comm *comm = operation->comm;
-    struct entry *entries = malloc((size_t)comm->size * sizeof *entries);
+    struct rank_entry *entries = malloc((size_t)comm->size * sizeof *entries);
     if (!entries)
         return;
     size_t count = 0;
     for (int member = 0; member < comm->size; member++)
         if (is_missed(operation, member))
-            entries[count++] = (struct entry){id_of(comm, member), whereabouts(comm, member), NULL};
+            entries[count++] =
+                (struct rank_entry){id_of(comm, member), whereabouts(comm, member), NULL};
     entries_print(text, entries, count);
     free(entries);
 }
@@ -49,11 +50,23 @@ static void print_own_part(FILE *text, const struct operation *operation)
     describe_operation(text, operation);
 }
 
+/* Whether the peer of a message has gone, after a collective call that this rank has not made. */
+static bool has_peer_gone_ahead(const struct operation *operation)
+{
+    const struct convene_comm *comm = operation->comm;
+    return operation->peer >= 0 && comm_peers_have_gone(comm, operation->peer) &&
+           comm->team->comms[operation->peer].started > comm->started;
+}
+
 static void explain_departure(FILE *text, const struct operation *operation)
 {
     struct knot knot = {0};
     knot_add(&knot, operation);
     print_missed_ranks(text, operation);
+    if (has_peer_gone_ahead(operation)) {
+        fputs("\n    on the way, it made a collective call that this rank has not", text);
+        knot.collectives = true;
+    }
     if (!advise_on_near_miss(text, operation))
         advise_on_knot(text, knot, false);
 }

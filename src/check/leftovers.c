@@ -12,11 +12,11 @@ enum { MOST_LEFTOVERS = 8 };
 struct leftovers {
     size_t count;
     const void *sites[MOST_LEFTOVERS];
-    struct entry entries[MOST_LEFTOVERS];
+    struct rank_entry entries[MOST_LEFTOVERS];
 };
 
 /* NULL if there is nothing to add to the report, or no room. */
-static struct entry *new_entry(struct rank *rank, const void *site)
+static struct rank_entry *new_entry(struct rank *rank, const void *site)
 {
     if (!rank->leftovers)
         rank->leftovers = calloc(1, sizeof *rank->leftovers);
@@ -31,9 +31,10 @@ static struct entry *new_entry(struct rank *rank, const void *site)
     return &leftovers->entries[leftovers->count++];
 }
 
-static struct entry *note(struct rank *rank, const char *noun, struct call origin, const char *fate)
+static struct rank_entry *note(struct rank *rank, const char *noun, struct call origin,
+                               const char *fate)
 {
-    struct entry *entry = new_entry(rank, origin.site);
+    struct rank_entry *entry = new_entry(rank, origin.site);
     if (entry && asprintf(&entry->state, "the %s from %s%s was never %s", noun, origin.name,
                           source_of(origin.site), fate) < 0)
         entry->state = NULL;
@@ -47,7 +48,7 @@ void leftover_handle(struct rank *rank, const char *noun, struct call origin)
 
 static void note_operation(const struct operation *operation, const char *noun, const char *fate)
 {
-    struct entry *entry = note(operation->comm->rank, noun, operation->origin, fate);
+    struct rank_entry *entry = note(operation->comm->rank, noun, operation->origin, fate);
     struct text detail;
     if (entry && operation->kind && operation->kind->type != OPERATION_OTHER &&
         text_open(&detail)) {
@@ -69,7 +70,7 @@ void leftover_send(const struct operation *operation)
 
 static void note_message(struct rank *rank, const struct message *message)
 {
-    struct entry *entry = new_entry(rank, NULL);
+    struct rank_entry *entry = new_entry(rank, NULL);
     if (entry && asprintf(&entry->state, "never received %zu bytes from rank %d with tag %d",
                           message->bytes, message->entry.key.source, message->entry.key.tag) < 0)
         entry->state = NULL;
@@ -91,7 +92,7 @@ void leftover_messages(struct job *job)
 }
 
 /* Moves every rank's entries to `entries`, unless that is NULL, and says how many there are. */
-static size_t collect(struct job *job, struct entry *entries)
+static size_t collect(struct job *job, struct rank_entry *entries)
 {
     size_t count = 0;
     for (int id = 0; id < job->size; id++) {
@@ -113,7 +114,7 @@ int leftovers_report(struct job *job)
     if (count == 0)
         return CONVENE_OK;
     struct text text = {0};
-    struct entry *entries = malloc(count * sizeof *entries);
+    struct rank_entry *entries = malloc(count * sizeof *entries);
     if (entries && text_open(&text)) {
         fputs("the job has ended with work left over", text.file);
         entries_print(text.file, entries, collect(job, entries));

@@ -35,25 +35,26 @@ static bool same_text(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-static bool are_alike(const struct entry *a, const struct entry *b, bool by_detail)
+static bool are_alike(const struct rank_entry *a, const struct rank_entry *b, bool by_detail)
 {
     return same_text(a->state, b->state) && (!by_detail || same_text(a->detail, b->detail));
 }
 
 /* The ranks from `first` on that have its state and, if `by_detail`, its detail. */
-static struct roster alike(const struct entry *first, const struct entry *end, bool by_detail)
+static struct roster alike(const struct rank_entry *first, const struct rank_entry *end,
+                           bool by_detail)
 {
     struct roster roster = {0};
-    for (const struct entry *entry = first; entry < end; entry++)
+    for (const struct rank_entry *entry = first; entry < end; entry++)
         if (are_alike(entry, first, by_detail))
             roster_add(&roster, entry->rank);
     return roster;
 }
 
 /* Drops the texts of the same ranks, so that they are not written again. */
-static void strike(struct entry *first, struct entry *end, bool by_detail)
+static void strike(struct rank_entry *first, struct rank_entry *end, bool by_detail)
 {
-    for (struct entry *entry = end - 1; entry >= first; entry--) {
+    for (struct rank_entry *entry = end - 1; entry >= first; entry--) {
         if (are_alike(entry, first, by_detail)) {
             free(entry->detail);
             entry->detail = NULL;
@@ -65,14 +66,14 @@ static void strike(struct entry *first, struct entry *end, bool by_detail)
     }
 }
 
-static void print_state(FILE *text, struct entry *first, struct entry *end)
+static void print_state(FILE *text, struct rank_entry *first, struct rank_entry *end)
 {
     struct roster all = alike(first, end, false);
     fputs("\n  ", text);
     roster_print(text, &all);
     fprintf(text, ": %s", first->state);
     int details = 0;
-    for (struct entry *entry = first; entry < end; entry++) {
+    for (struct rank_entry *entry = first; entry < end; entry++) {
         if (!entry->detail || !same_text(entry->state, first->state))
             continue;
         fputs("\n    ", text);
@@ -91,10 +92,10 @@ static void print_state(FILE *text, struct entry *first, struct entry *end)
     strike(first, end, false);
 }
 
-void entries_print(FILE *text, struct entry *entries, size_t count)
+void entries_print(FILE *text, struct rank_entry *entries, size_t count)
 {
     int states = 0, omitted = 0;
-    for (struct entry *entry = entries; entry < entries + count; entry++) {
+    for (struct rank_entry *entry = entries; entry < entries + count; entry++) {
         if (entry->state && states++ < MOST_STATES)
             print_state(text, entry, entries + count);
         omitted += entry->state != NULL;

@@ -18,13 +18,13 @@ void roster_add(struct roster *roster, int rank);
 void roster_print(FILE *text, const struct roster *roster);
 
 /* What a report says about one rank. Both texts are from malloc, and may be NULL. */
-struct entry {
+struct rank_entry {
     int rank;
     char *state;  /* "in MPI_Recv at ring.c:12" */
     char *detail; /* "receiving 1 x INT32 from rank 3 with tag 0" */
 };
 
 /* Writes a line for the ranks in each state, and under it one for each detail. Frees the texts. */
-void entries_print(FILE *text, struct entry *entries, size_t count);
+void entries_print(FILE *text, struct rank_entry *entries, size_t count);
 
 #endif

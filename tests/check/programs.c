@@ -37,6 +37,21 @@ PROGRAM(bcast_on_the_root_alone, FAILS, "bcast with count 1 of MPI_INT, root 0",
         MPI_Bcast(data, 1, MPI_INT, 0, WORLD);
 }
 
+PROGRAM(bcast_taken_for_a_send, FAILS, "a send or receive cannot stand in")
+{
+    if (rank == 0)
+        MPI_Bcast(data, 1, MPI_INT, 0, WORLD);
+    else
+        MPI_Recv(data, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+PROGRAM(receives_from_every_rank_and_itself, FAILS, "rank 0 -> 0", "a rank waits for itself")
+{
+    for (int source = 0; rank == 0 && source < RANKS; source++)
+        MPI_Recv(data, 1, MPI_INT, source, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Send(data, 1, MPI_INT, 0, 0, WORLD);
+}
+
 PROGRAM(sends_before_receives, FAILS_STRICT, "rank 0 -> 1 -> 2 -> 0",
         "only while messages are buffered")
 {
