@@ -1,5 +1,6 @@
 /* convene-run's arguments, one a line, are refused or give a command that is among them. The
- * linker's --wrap brings its ways out back here, and keeps it from changing directory. */
+ * linker's --wrap brings its ways out back here, and keeps it from changing directory or
+ * opening files. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -16,6 +17,8 @@ _Noreturn void __wrap_errx(int status, const char *format, ...)
 _Noreturn void __wrap_err(int status, const char *format, ...)
     __attribute__((alias("__wrap_errx")));
 int __wrap_chdir(const char *path);
+FILE *__real_fopen(const char *path, const char *mode);
+FILE *__wrap_fopen(const char *path, const char *mode);
 
 void __wrap_exit(int status)
 {
@@ -38,6 +41,12 @@ void __wrap_errx(int status, const char *format, ...)
 int __wrap_chdir(const char *path)
 {
     return *path ? 0 : -1;
+}
+
+/* A file holds its own name. */
+FILE *__wrap_fopen(const char *path, const char *mode)
+{
+    return is_parsing ? fmemopen((char *)path, strlen(path), "r") : __real_fopen(path, mode);
 }
 
 static void parse(char **words, size_t count)

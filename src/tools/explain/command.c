@@ -210,7 +210,7 @@ struct command command_read(int argc, char **argv)
                        .plan = {.correction = CONVENE_CORRECTION_NONE, .synchronised = true}},
         .trials = 10};
     struct deferred deferred = {.run.logp = {1, 1, 1, 0}};
-    for (int option; (option = getopt_long(argc, argv, "a:n:", options, NULL)) != -1;)
+    for (int option; (option = getopt_long(argc, argv, "a:n:h", options, NULL)) != -1;)
         take_option(&command, &deferred, option);
     if (optind != argc - 1)
         errx(EXIT_USAGE, "name one collective, such as bcast; try --help");

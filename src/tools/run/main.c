@@ -60,5 +60,8 @@ int main(int argc, char **argv)
               *command);
     select_library(&program);
     execvp(exists ? first.path : *command, command);
+    if (!exists && access(*command, F_OK) == 0)
+        errx(EXIT_CANNOT_RUN, "cannot run %s: it is not an executable file, as convene-cc makes",
+             *command);
     err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s", *command);
 }

@@ -154,17 +154,38 @@ static void refuse_hosts(struct given given)
          given.word, given.values[0]);
 }
 
-/* A list such as "localhost:4,localhost". */
-static void check_hosts(struct given given)
+/* Of the name that `text` begins with, if it has one. */
+static bool is_other_host(const char *text)
 {
     char own[HOST_NAME_MAX + 1] = "";
     gethostname(own, sizeof own);
-    for (const char *host = given.values[0]; *host; host += strspn(host, ",")) {
-        size_t length = strcspn(host, ":,");
-        if (!is_among(host, length, "localhost 127.0.0.1") && !is_among(host, length, own))
+    size_t length = strcspn(text, ":,# \t\r\n");
+    return length > 0 && !is_among(text, length, "localhost 127.0.0.1") &&
+           !is_among(text, length, own);
+}
+
+/* A list such as "localhost:4,localhost". */
+static void check_hosts(struct given given)
+{
+    for (const char *host = given.values[0]; *host; host += strcspn(host, ",")) {
+        host += strspn(host, ", ");
+        if (is_other_host(host))
             refuse_hosts(given);
-        host += strcspn(host, ",");
     }
+}
+
+/* Lines such as "localhost slots=4". */
+static void check_host_file(struct given given)
+{
+    FILE *file = fopen(given.values[0], "re");
+    if (!file)
+        err(EXIT_USAGE, "%s %s", given.word, given.values[0]);
+    bool has_other = false;
+    for (char line[LINE_MAX]; !has_other && fgets(line, sizeof line, file);)
+        has_other = is_other_host(line + strspn(line, " \t"));
+    fclose(file);
+    if (has_other)
+        refuse_hosts(given);
 }
 
 /* There is one node, so this is the number of ranks, unless that is given. */
@@ -216,7 +237,9 @@ static const struct option_row rows[] = {
     {"env genv", "NAME VALUE", export_pair, NULL, NULL},
     {"N ppn npernode", "N", set_ranks_per_node, VARIABLE_RANKS, NULL},
     {"host hosts H", "HOSTS", check_hosts, NULL, NULL},
-    {"hostfile machinefile f rankfile", "FILE", refuse_hosts, NULL, NULL},
+    {"hostfile machinefile f", "FILE", check_host_file, NULL, NULL},
+    {"rankfile", "FILE", refuse_hosts, NULL, NULL},
+    {"report-bindings display-map display-allocation", NULL, ignore, NULL, NULL},
     {"oversubscribe allow-run-as-root use-hwthread-cpus envall genvall quiet q", NULL, ignore, NULL,
      NULL},
     {"map-by rank-by", "POLICY", ignore, NULL, NULL},
