@@ -30,7 +30,7 @@ static _Noreturn void stop(void *context, bool is_first)
     report("%s", words);
     explore_note_death(deaths.job);
     process->has_ended = true;
-    bool will_return = pthread_equal(pthread_self(), process->main_thread);
+    bool will_return = process_is_on_main_thread(process);
     ending_count_rank(deaths.job, will_return);
     if (!will_return)
         wait_for_the_end();

@@ -49,13 +49,14 @@ static _Noreturn void fail_job(struct job *job, int status, const char *text)
     ending.ranks_running--;
     if (!is_first)
         wait_for_the_end();
-    for (int i = 0; i < GRACE_MILLISECONDS && ending.ranks_running > 0; i++)
+    /* Under a seed this rank keeps the turn, so that time cannot decide what the others print. */
+    for (int i = 0; i < GRACE_MILLISECONDS && !job->schedule && ending.ranks_running > 0; i++)
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     /* Flush as exit() does, without waiting for rank 0 to finish reading its input. */
     __fsetlocking(processes[0].stdio.files[STDIN_FILENO], FSETLOCKING_BYCALLER);
     fcloseall();
     output_close();
-    (void)!write(STDERR_FILENO, text, strlen(text));
+    report_lines(text);
     ending_write_trace(job);
     _exit(ending.status); /* no destructors: other ranks are still running */
 }
@@ -63,8 +64,10 @@ static _Noreturn void fail_job(struct job *job, int status, const char *text)
 void ending_abort(void *context, int status, const char *text)
 {
     (void)context;
+    if (status != 0 && (status & 0xff) == 0) /* it must not turn into success */
+        status = EXIT_FAILURE;
     if (process_self()->is_forked) {
-        (void)!write(STDERR_FILENO, text, strlen(text));
+        report_lines(text);
         _exit(status);
     }
     fail_job(process_self()->mpi->core->job, status, text);

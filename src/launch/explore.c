@@ -12,6 +12,7 @@
 #include "job/trials.h"
 #include "launch/report.h"
 #include "mpi/progress_line.h"
+#include "os/fatal.h"
 
 struct exploration {
     int output, errors; /* files that hold those of the latest run */
@@ -27,6 +28,9 @@ static struct {
 
 /* Shared with the runs, which say there whether their victim died. NULL unless exploring. */
 static struct trials *trials;
+
+/* For the signal handler, which runs on the only thread. Each is 0 if there is none. */
+static volatile sig_atomic_t present_run, interruption;
 
 void explore_note_death(const struct job *job)
 {
@@ -73,11 +77,24 @@ static void copy_out(int file, int to)
             return;
 }
 
+/* A run may never end. Whoever stops it still needs its output and its seed. */
+static void pass_signal_on(int number)
+{
+    int saved_errno = errno;
+    interruption = number;
+    if (fatal_signal_find(number)->is_crash)
+        fatal_signal_resume(number);
+    else if (present_run)
+        kill(present_run, number);
+    errno = saved_errno;
+}
+
 static void become_run(const struct exploration *exploration, const convene_options *options)
 {
     char number[24];
     snprintf(number, sizeof number, "%" PRIu64, options->seed);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    fatal_signals_redirect(pass_signal_on, SIG_DFL);
     if (setenv("CONVENE_SEED", number, true) != 0 || unsetenv("CONVENE_EXPLORE") != 0 ||
         setenv("CONVENE_KILL", options->kill, true) != 0 || unsetenv("CONVENE_KILL_EACH") != 0 ||
         dup2(exploration->output, STDOUT_FILENO) < 0 ||
@@ -93,11 +110,18 @@ static pid_t start_run(struct exploration *exploration, const convene_options *o
     empty(exploration->errors);
     if (exploration->input_start >= 0)
         lseek(STDIN_FILENO, exploration->input_start, SEEK_SET);
+    sigset_t all, usual; /* each must reach the run, and not before that is ready */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
     pid_t run = fork();
     if (run < 0)
         refuse("cannot start a run: %m");
+    present_run = run;
     if (run == 0)
         become_run(exploration, options);
+    else if (interruption)
+        kill(run, interruption);
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
     return run;
 }
 
@@ -108,6 +132,7 @@ static int status_of(pid_t run)
     while (waitpid(run, &status, 0) < 0)
         if (errno != EINTR)
             refuse("cannot wait for a run: %m");
+    present_run = 0;
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
@@ -161,7 +186,7 @@ static _Noreturn void conclude(struct exploration *exploration, const convene_op
     progress_line_clear(&exploration->progress);
     copy_out(exploration->output, STDOUT_FILENO);
     copy_out(exploration->errors, STDERR_FILENO);
-    if (status == 0) {
+    if (status == 0 && !interruption) {
         const char *schedules = options->explore == 1 ? "schedule" : "schedules";
         if (options->kill_each)
             report("no failure in %" PRIu64 " %s, with %" PRIu64 " deaths in all", options->explore,
@@ -170,9 +195,11 @@ static _Noreturn void conclude(struct exploration *exploration, const convene_op
             report("no failure in %" PRIu64 " %s", options->explore, schedules);
         _exit(EXIT_SUCCESS);
     }
-    report("schedule %" PRIu64 " of %" PRIu64 " failed. To replay it:", trials->seeds,
-           options->explore);
+    report("schedule %" PRIu64 " of %" PRIu64 " %s. To replay it:", trials->seeds, options->explore,
+           interruption ? "was interrupted" : "failed");
     print_replay(options, ranks, argv);
+    if (interruption)
+        fatal_signal_resume(interruption);
     _exit(status);
 }
 
@@ -192,8 +219,9 @@ void explore_if_asked(int ranks, char **argv)
                                       .input_start = lseek(STDIN_FILENO, 0, SEEK_CUR)};
     if (exploration.input_start < 0)
         transcript.file = scratch_file();
+    fatal_signals_redirect(SIG_DFL, pass_signal_on);
     int status = 0;
-    while (!status && trials_next(trials)) {
+    while (!status && !interruption && trials_next(trials)) {
         pid_t run = start_run(&exploration, &trials->options);
         if (run == 0)
             return;

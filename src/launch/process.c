@@ -85,7 +85,7 @@ void process_end(struct process *process, int status)
         exit(status);
     deaths_take_exit();
     process->has_ended = true;
-    bool is_main_thread = pthread_equal(pthread_self(), process->main_thread);
+    bool is_main_thread = process_is_on_main_thread(process);
     ending_rank_exited(process->mpi, status & 0xff, is_main_thread);
     if (is_main_thread)
         longjmp(process->ended, 1);

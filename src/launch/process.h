@@ -49,6 +49,11 @@ static inline void *process_variable(const struct process *process, enum libc_va
     return image_variable(process->image, variable);
 }
 
+static inline bool process_is_on_main_thread(const struct process *process)
+{
+    return pthread_equal(pthread_self(), process->main_thread);
+}
+
 /* Unlike `is_forked`, this holds after vfork() too, where the memory is still the parent's. */
 static inline bool process_is_child(const struct process *process)
 {

@@ -7,6 +7,9 @@
 /* Prints one line. It takes no lock and no heap, so a signal handler may call it. */
 COLD void report(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* The same for whole lines that are ready. */
+void report_lines(const char *lines);
+
 /* Says why the job cannot go on, and ends it. */
 #define refuse(...) (report(__VA_ARGS__), _Exit(EXIT_FAILURE))
 

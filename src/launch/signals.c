@@ -7,6 +7,7 @@
 #include "launch/output.h"
 #include "launch/process.h"
 #include "launch/report.h"
+#include "launch/whereabouts.h"
 #include "mpi/rank.h"
 #include "os/fatal.h"
 #include "os/source.h"
@@ -24,6 +25,7 @@ static void on_signal(int number)
 {
     const struct fatal_signal *fatal = fatal_signal_find(number);
     say_last_words(fatal->cause, fatal->is_crash);
+    whereabouts_report(fatal);
     fatal_signal_resume(number);
 }
 
@@ -47,13 +49,16 @@ static void on_sanitizer_error(void)
                this_process->rank, call->name, source_of(call->site));
 }
 
-/* A shared library, or err(), has called the real exit(). */
+/* A shared library has called the real exit(). */
 static void on_exit_of_all(int status, void *arg)
 {
     (void)arg;
     output_drain();
-    if (this_process && !this_process->is_forked && !this_process->has_ended)
-        report("rank %d ended the job: a library called exit(%d)", this_process->rank, status);
+    if (!this_process || this_process->is_forked || this_process->has_ended)
+        return;
+    report("rank %d ended the job: a library called exit(%d)", this_process->rank, status);
+    if (status == 0 && mpi_rank_phase(this_process->mpi) == MPI_PHASE_RUNNING)
+        exit(EXIT_FAILURE); /* glibc goes on with the other handlers, and takes this status */
 }
 
 void signals_catch(void)

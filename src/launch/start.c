@@ -16,6 +16,7 @@
 #include "launch/signals.h"
 #include "launch/threads.h"
 #include "launch/variables.h"
+#include "launch/whereabouts.h"
 #include "p2p/logp.h"
 
 static struct {
@@ -100,6 +101,7 @@ static int run_job(int argc, char **argv, char **environment)
 {
     (void)environment;
     struct mpi_world *world;
+    images_check_room(launch.ranks);
     explore_if_asked(launch.ranks, argv);
     const char *binding = getenv(VARIABLE_BIND_TO);
     if (binding && (strcmp(binding, "core") == 0 || strcmp(binding, "hwthread") == 0))
@@ -117,8 +119,10 @@ static int run_job(int argc, char **argv, char **environment)
         sharing_watch(launch.objects, getenv(VARIABLE_SHARED));
     ending_expect(launch.ranks);
 
+    whereabouts_watch();
     if (job_run_threads(mpi_world_job(world), stack_bytes(), run_rank, NULL) != CONVENE_OK)
         refuse("%s", convene_error_message());
+    whereabouts_unwatch();
     const struct virtual_clock *clock = mpi_world_job(world)->clock;
     if (clock)
         report("the job ended at virtual time %.10g", logp_now(clock));

@@ -45,12 +45,12 @@ static void describe_crash(FILE *text, struct scene scene)
 static void describe_ranks(FILE *text, struct scene scene)
 {
     fprintf(text, "convene: the job was ended by %s", scene.fatal->cause);
-    struct entry *entries = calloc((size_t)process_count, sizeof *entries);
+    struct rank_entry *entries = calloc((size_t)process_count, sizeof *entries);
     for (int rank = 0; entries && rank < process_count; rank++) {
         struct call call = latest_call(&processes[rank]);
         char *state;
         if (asprintf(&state, "in or after %s%s", call.name, source_of(call.site)) >= 0)
-            entries[rank] = (struct entry){rank, state, NULL};
+            entries[rank] = (struct rank_entry){rank, state, NULL};
     }
     if (entries)
         entries_print(text, entries, (size_t)process_count);

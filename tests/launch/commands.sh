@@ -17,9 +17,12 @@ says err "started by another MPI's launcher"
 try 0 readelf --dynamic hello
 says out RUNPATH
 
+printf '# ours\r\n\r\n localhost slots=3\r\n' >here
+printf 'localhost\nelsewhere slots=2\n' >hosts
 for options in '-n 3' '-np 3' '--np=3' -n3 '-ppn 3' '-n 3 --' '-n 3 --bind-to core' \
     '--oversubscribe --allow-run-as-root --bind-to none --map-by :OVERSUBSCRIBE -n 3' \
-    '--mca btl self -x HOME --host localhost:3 -n 3' '-n 3 env A=1' '-n 3 -wdir .'; do
+    '--mca btl self -x HOME --host localhost:3 -n 3' '-n 3 env A=1' '-n 3 -wdir .' \
+    '--hostfile here --report-bindings -n 3'; do
     # shellcheck disable=SC2086
     run 0 $options ./hello 3
     is out 'hello from 3 ranks'
@@ -45,10 +48,15 @@ refuses 2 'no program' -n 2
 refuses 2 'there is no option --fast' --fast ./hello
 refuses 2 'all run on this machine' --host localhost,elsewhere ./hello
 refuses 2 'all run on this machine' --hostfile hosts ./hello
+refuses 2 'absent: No such file' --hostfile absent ./hello
 refuses 2 'all ranks run the same one' -n 1 ./hello : -n 1 ./hello
 refuses 2 'not "moon"' --bind-to moon ./hello
 refuses 127 'cannot run ./absent' ./absent
 refuses 126 'cannot run ./a b.o' './a b.o'
+refuses 126 'a b.o: it is not an executable file' 'a b.o'
+if [ "$(cat /proc/sys/vm/max_map_count)" -lt 2000000 ]; then
+    refuses 1 'vm.max_map_count allows' -n 1000000 ./hello
+fi
 refuses 0 'true is not an MPI program' -n 2 true
 
 compile 'a b.o' -no-pie -o fixed

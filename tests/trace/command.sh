@@ -23,7 +23,7 @@ marks MPI_Abort 42 1 'MPI_Abort was called with code 42'
 marks abort 134 1 'a call of abort'
 marks interrupt 143 -1 SIGTERM
 if ! is_sanitized; then
-    marks errx 9 1 'a call of exit'
+    marks real-exit 1 1 'a call of exit'
     marks fault 139 1 'a segmentation fault'
     marks overflow 139 1 'a segmentation fault'
 fi

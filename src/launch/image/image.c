@@ -6,6 +6,7 @@
 #include "launch/image/plan.h"
 #include "launch/image/sanitizer.h"
 #include "launch/report.h"
+#include "os/setting.h"
 
 struct image {
     char *variables; /* room for the own variables that the executable has no place for */
@@ -21,6 +22,28 @@ void images_plan(struct objects objects, struct substitutes substitutes)
         object_clear_number(plan.patterns[i].object, DT_INIT_ARRAYSZ);
         object_clear_number(plan.patterns[i].object, DT_FINI_ARRAYSZ);
     }
+}
+
+void images_check_room(int ranks)
+{
+    long mappings = 2; /* at the least, for each rank: its stack and the guard, and then these */
+    for (size_t i = 0; i < plan.pattern_count; i++)
+        mappings += mapping_count(plan.patterns[i].object);
+    long most = setting_read("/proc/sys/vm", "max_map_count", 0);
+    if (most > 0 && ranks * mappings > most)
+        refuse("%d ranks need over %ld memory mappings, but vm.max_map_count allows %ld", ranks,
+               ranks * mappings, most);
+}
+
+bool image_has_address(const struct image *image, uintptr_t address)
+{
+    for (size_t i = 0; i < plan.pattern_count; i++) {
+        const struct object *object = plan.patterns[i].object;
+        uintptr_t offset = address - image->anchors[plan.patterns[i].anchor];
+        if (object_has_address(object, object->base + offset))
+            return true;
+    }
+    return false;
 }
 
 static uintptr_t address_of(const struct image *image, struct place place)

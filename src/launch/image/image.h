@@ -41,7 +41,12 @@ struct image;
  * destructors from running. Refuses a program that cannot be copied. */
 void images_plan(struct objects objects, struct substitutes substitutes);
 
+/* Refuses at once so many ranks that mapping their images would fail, but only after seconds. */
+void images_check_room(int ranks);
+
 struct image *image_create(void);
+
+bool image_has_address(const struct image *image, uintptr_t address);
 
 /* Where the rank has what the originals have at `address`. */
 uintptr_t image_translate(const struct image *image, uintptr_t address);

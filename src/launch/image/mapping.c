@@ -84,6 +84,14 @@ uintptr_t mapping_create(const struct object *object)
     return map->l_addr;
 }
 
+int mapping_count(const struct object *object)
+{
+    int count = 1; /* the placeholder's */
+    for (size_t i = 0; i < object->segment_count; i++)
+        count += object->segments[i].p_type == PT_LOAD;
+    return count;
+}
+
 void mapping_seal(const struct object *object, uintptr_t base)
 {
     const Elf64_Phdr *segment = object_segment(object, PT_GNU_RELRO);

@@ -11,6 +11,9 @@
 /* Gives the base of a new copy, as it is in the file: not yet relocated. */
 uintptr_t mapping_create(const struct object *object);
 
+/* How many of the kernel's mappings that takes, at the least. */
+int mapping_count(const struct object *object);
+
 /* Makes read-only what only relocation may write. */
 void mapping_seal(const struct object *object, uintptr_t base);
 

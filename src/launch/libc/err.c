@@ -1,5 +1,6 @@
 /* err() and its kin, which would otherwise reach the real exit() and end every rank. */
 #include <err.h>
+#include <stdarg.h>
 
 #include "launch/process.h"
 

@@ -65,15 +65,10 @@ static void run_destructors(struct process *process)
         pthread_mutex_unlock(&turn);
 }
 
-static bool is_main_thread(const struct process *process)
-{
-    return pthread_equal(pthread_self(), process->main_thread);
-}
-
 void exit_process(int status)
 {
     struct process *process = process_self();
-    if (is_main_thread(process))
+    if (process_is_on_main_thread(process))
         run_handlers(&process->exit.thread_locals, status);
     run_handlers(&process->exit.handlers, status);
     run_destructors(process);
@@ -97,7 +92,7 @@ static _Noreturn void own_quick_exit(int status)
 static _Noreturn void own_pthread_exit(void *result)
 {
     struct process *process = process_self();
-    if (!is_main_thread(process) || process->is_forked)
+    if (!process_is_on_main_thread(process) || process->is_forked)
         pthread_exit(result);
     while (process->mpi->core->live_threads > 0)
         nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
@@ -135,7 +130,7 @@ int __cxa_thread_atexit_impl(void (*function)(void *), void *arg, void *object);
 static int own_cxa_thread_atexit(void (*function)(void *), void *arg, void *object)
 {
     struct process *process = process_self();
-    if (!is_main_thread(process))
+    if (!process_is_on_main_thread(process))
         return __cxa_thread_atexit_impl(function, arg, object);
     return push(&process->exit.thread_locals,
                 (struct exit_handler){.function = function, .arg = arg});

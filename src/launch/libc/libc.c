@@ -2,9 +2,19 @@
 #include "launch/threads.h"
 
 static const struct replacement *const tables[] = {
-    exit_replacements,     getopt_replacements, handler_replacements, input_replacements,
-    iostream_replacements, plugin_replacements, random_replacements,  statics_replacements,
-    stdio_replacements,    system_replacements, thread_replacements,  NULL,
+    err_replacements,
+    exit_replacements,
+    getopt_replacements,
+    handler_replacements,
+    input_replacements,
+    iostream_replacements,
+    plugin_replacements,
+    random_replacements,
+    statics_replacements,
+    stdio_replacements,
+    system_replacements,
+    thread_replacements,
+    NULL,
 };
 
 static const struct own_variable variables[] = {

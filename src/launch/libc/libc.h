@@ -37,7 +37,7 @@ struct substitutes libc_substitutes(void);
 void libc_start(void);
 void libc_init(struct process *process);
 
-/* exit.c */
+/* exit.c and err.c */
 
 struct exit_state {
     pthread_mutex_t lock;
@@ -47,7 +47,7 @@ struct exit_state {
     bool has_destructed;
 };
 
-extern const struct replacement exit_replacements[];
+extern const struct replacement exit_replacements[], err_replacements[];
 _Noreturn void exit_process(int status);
 
 /* getopt.c */

@@ -32,14 +32,39 @@ static void abort_42(void)
     MPI_Abort(MPI_COMM_WORLD, 42);
 }
 
-static void exit_in_libc(void)
+static void abort_256(void)
+{
+    MPI_Abort(MPI_COMM_WORLD, 256);
+}
+
+static void give_up(void)
 {
     errx(9, "given up");
+}
+
+/* The C library's own address for it, as a shared library would have. */
+static void exit_in_libc(void)
+{
+    ((void (*)(int))dlsym(RTLD_DEFAULT, "exit"))(0);
 }
 
 static void fault(void)
 {
     raise(SIGSEGV);
+}
+
+/* Each of these two announces the line that a report must name. */
+static void store_to_nowhere(void)
+{
+    static volatile int *volatile nowhere = (int *)4096;
+    *nowhere = fprintf(stderr, "expect endings.c:%d\n", __LINE__);
+}
+
+static void send_from_nowhere(void)
+{
+    fprintf(stderr, "expect endings.c:%d\n", __LINE__ + 1);
+    MPI_Send((int *)4096, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    puts("sent");
 }
 
 static void interrupt(void)
@@ -59,9 +84,18 @@ static void recurse(void)
 
 static void by_name(void)
 {
-    static const struct scenario acts[] = {
-        {"exit-7", exit_7}, {"exit-0", exit_0}, {"MPI_Abort", abort_42}, {"errx", exit_in_libc},
-        {"abort", abort},   {"fault", fault},   {"overflow", recurse},   {"interrupt", interrupt}};
+    static const struct scenario acts[] = {{"exit-7", exit_7},
+                                           {"exit-0", exit_0},
+                                           {"MPI_Abort", abort_42},
+                                           {"errx", give_up},
+                                           {"real-exit", exit_in_libc},
+                                           {"MPI_Abort-256", abort_256},
+                                           {"store", store_to_nowhere},
+                                           {"send", send_from_nowhere},
+                                           {"abort", abort},
+                                           {"fault", fault},
+                                           {"overflow", recurse},
+                                           {"interrupt", interrupt}};
     for (size_t i = 0; i < sizeof acts / sizeof *acts; i++)
         if (strcmp(acts[i].name, arguments[2]) == 0)
             have_rank_1(acts[i].play);
@@ -78,7 +112,7 @@ static void after_finalize(void)
 {
     MPI_Finalize();
     if (rank == 1)
-        exit(5);
+        errx(5, "given up");
     usleep(20000);
     printf("rank %d lives\n", rank);
     exit(0);
@@ -144,6 +178,20 @@ static void catch_interrupt(void)
     puts("stopping");
 }
 
+/* Rank 0 hangs after a poll, until a child stops the job or, if asked, its explorer. */
+static void hang(void)
+{
+    if (rank != 0)
+        return;
+    pid_t target = arguments[2] ? getppid() : 0;
+    MPI_Iprobe(1, 0, MPI_COMM_WORLD, &(int){0}, MPI_STATUS_IGNORE);
+    puts("hanging");
+    if (fork() == 0)
+        _exit(kill(target ? target : getppid(), SIGTERM));
+    for (;;)
+        pause();
+}
+
 static void plugin(void)
 {
     void *library = dlopen(arguments[2], RTLD_NOW);
@@ -159,6 +207,7 @@ int main(int argc, char **argv)
                                                 {"input", input},
                                                 {"plugin", plugin},
                                                 {"catch", catch_interrupt},
+                                                {"hang", hang},
                                                 {"environment", environment},
                                                 {0}};
     return play(argc, argv, scenarios);
