@@ -10,7 +10,8 @@
 #include "os/standby.h"
 #include "os/text.h"
 
-enum { PATIENCE_SECONDS = 10 };
+/* In seconds. An abort may well come from malloc(), which then keeps the heap locked. */
+enum { PATIENCE = 10, PATIENCE_AFTER_ABORT = 1 };
 
 static struct standby reporter;
 
@@ -70,6 +71,7 @@ static void describe(const void *details)
     free(lines);
 }
 
+/* It goes no further than it must: beyond that frame the stack may be overwritten. */
 static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *arg)
 {
     struct scene *scene = arg;
@@ -87,7 +89,7 @@ void whereabouts_report(const struct fatal_signal *fatal)
     if (fatal->is_crash && scene.process)
         _Unwind_Backtrace(look_at_frame, &scene);
     if (!fatal->is_crash || scene.site)
-        standby_call(&reporter, &scene, PATIENCE_SECONDS);
+        standby_call(&reporter, &scene, fatal->number == SIGABRT ? PATIENCE_AFTER_ABORT : PATIENCE);
 }
 
 /* A job runs as well without the thread. */
