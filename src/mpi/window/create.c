@@ -143,7 +143,8 @@ static int share_directory(struct target own, struct directory *directory)
         gather.call.recv.view = view_of_bytes(directory->targets, sizeof own);
     TRY(run(window->comm, &gather));
 
-    /* Unlike a broadcast, which a rank may leave early, this succeeds on all ranks or on none. */
+    /* Unlike a broadcast, which a rank may leave early, or a chosen algorithm, this succeeds on all
+     * ranks or on none. */
     struct directory *shared = NULL;
     struct collective spread = {
         .call = {.kind = COLL_ALLREDUCE,
@@ -151,7 +152,7 @@ static int share_directory(struct target own, struct directory *directory)
                  .recv.view = view_of_bytes(&shared, sizeof(void *)),
                  .reducer = builtin_reducer(CONVENE_BYTE, OPERATOR_BOR),
                  .refusal = directory ? complete_directory(window, directory) : CONVENE_OK}};
-    TRY(run(window->comm, &spread));
+    TRY(from_core(collective_run_on_engine(window->comm, &spread)));
     window->directory = shared;
     return MPI_SUCCESS;
 }
