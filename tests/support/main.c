@@ -5,7 +5,7 @@
 int main(void)
 {
     /* The timeout is there to end a hang, not to judge speed on a busy machine. */
-    setenv("CK_DEFAULT_TIMEOUT", "120", 0);
+    setenv("CK_DEFAULT_TIMEOUT", "300", 0);
     if (!getenv("CK_INCLUDE_TAGS"))
         setenv("CK_EXCLUDE_TAGS", "slow", 0);
     SRunner *runner = srunner_create(test_suite());
