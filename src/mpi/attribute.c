@@ -68,12 +68,10 @@ int mpi_keyval_create(struct mpi_rank *self, const struct handle_kind *kind,
                       void *extra_state)
 {
     TRY(need(keyval));
-    struct keyval *key = malloc(sizeof *key);
-    void *handle = key ? handle_create(&self->handles, &keyval_kind, key) : NULL;
-    if (!handle) {
-        free(key);
-        return fail_no_memory();
-    }
+    void *handle;
+    struct keyval *key = handle_allocate(&self->handles, &keyval_kind, sizeof *key, &handle);
+    if (!key)
+        return MPI_ERR_NO_MEM;
     *key = (struct keyval){handle, kind, copier, deleter, extra_state, .references = 1};
     *keyval = handle_to_int(handle);
     return MPI_SUCCESS;

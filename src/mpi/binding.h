@@ -55,8 +55,22 @@ struct form {
 /* MPI_name. */
 #define MPI_FUNCTION(name, ...) PLAIN_FUNCTION(name, WHILE_RUNNING, __VA_ARGS__)
 
-/* The same, for one that may be called before MPI_Init and after MPI_Finalize. */
-#define MPI_ANYTIME_FUNCTION(name, ...) PLAIN_FUNCTION(name, AT_ANY_TIME, __VA_ARGS__)
+/* The same, for one that starts MPI. */
+#define MPI_STARTING_FUNCTION(name, ...) PLAIN_FUNCTION(name, AT_ANY_TIME, __VA_ARGS__)
+
+/* The same, for one that any thread may call at any time. It does not enter the rank, so its body
+ * may touch only `self->commons`, which is locked. */
+#define MPI_ANYTIME_FUNCTION(name, ...)                                 \
+    BODY(name, __VA_ARGS__);                                            \
+    int PMPI_##name(EACH(PLAIN, __VA_ARGS__))                           \
+    {                                                                   \
+        struct call call = {"MPI_" #name, __builtin_return_address(0)}; \
+        TRY(mpi_enter_commons(call));                                   \
+        struct mpi_rank *self = mpi_thread.rank;                        \
+        return mpi_exit_commons(self, call, CALL(name, __VA_ARGS__));   \
+    }                                                                   \
+    MPI_TWIN(name);                                                     \
+    BODY(name, __VA_ARGS__)
 
 /* MPIX_name, an extension. */
 #define MPIX_FUNCTION(name, ...)                                                                  \
@@ -114,19 +128,13 @@ struct form {
 #define TWIN(symbol) extern __typeof__(P##symbol)(symbol) __attribute__((weak, alias("P" #symbol)))
 
 /* MPI_Kind_toint and MPI_Kind_fromint, where handles have the type `Handle`. */
-#define MPI_CONVERSIONS(Kind, Handle)        \
-    int PMPI_##Kind##_toint(Handle handle)   \
-    {                                        \
-        return handle_to_int(handle);        \
-    }                                        \
-    Handle PMPI_##Kind##_fromint(int number) \
-    {                                        \
-        return mpi_handle_from_int(number);  \
-    }                                        \
-    MPI_TWIN(Kind##_toint);                  \
-    MPI_TWIN(Kind##_fromint)
+#define MPI_CONVERSIONS(Kind, Handle) CONVERSIONS(Kind, Handle, mpi_handle_from_int)
+
+/* The same, for a kind that is kept in the commons. */
+#define MPI_COMMON_CONVERSIONS(Kind, Handle) CONVERSIONS(Kind, Handle, mpi_common_handle_from_int)
 
 void *mpi_handle_from_int(int number);
+void *mpi_common_handle_from_int(int number);
 
 /* The machinery */
 
@@ -140,6 +148,18 @@ void *mpi_handle_from_int(int number);
         return mpi_exit(self, #symbol, body);                                      \
     }                                                                              \
     TWIN(symbol)
+
+#define CONVERSIONS(Kind, Handle, from_int)  \
+    int PMPI_##Kind##_toint(Handle handle)   \
+    {                                        \
+        return handle_to_int(handle);        \
+    }                                        \
+    Handle PMPI_##Kind##_fromint(int number) \
+    {                                        \
+        return from_int(number);             \
+    }                                        \
+    MPI_TWIN(Kind##_toint);                  \
+    MPI_TWIN(Kind##_fromint)
 
 #define PLAIN_FUNCTION(name, time, ...)                                     \
     BODY(name, __VA_ARGS__);                                                \

@@ -67,6 +67,25 @@ int mpi_exit_slowly(struct mpi_rank *self, const char *function, int error)
     return error;
 }
 
+int mpi_enter_commons(struct call call)
+{
+    struct mpi_rank *self = mpi_thread_self();
+    if (self->is_forked) /* which is refused; the lock's holder may not exist here */
+        return mpi_enter_slowly(call, AT_ANY_TIME);
+    commons_lock(self)->call = call;
+    return MPI_SUCCESS;
+}
+
+int mpi_exit_commons(struct mpi_rank *self, struct call call, int error)
+{
+    commons_unlock(&(struct commons *){&self->commons});
+    if (error) {
+        error_codes_remember(self, call.name, error);
+        mpi_raise(self, mpi_handler_of(self, NULL), call, error);
+    }
+    return error;
+}
+
 struct handler mpi_handler_of(const struct mpi_rank *self, const struct mpi_object *object)
 {
     /* MPI 4 moved errors that have no object from MPI_COMM_WORLD to MPI_COMM_SELF. Programs written
@@ -121,4 +140,10 @@ void *mpi_handle_from_int(int number)
     void *handle = handle_from_int(&mpi_thread.rank->handles, number);
     mpi_exit(mpi_thread.rank, NULL, MPI_SUCCESS);
     return handle;
+}
+
+void *mpi_common_handle_from_int(int number)
+{
+    USE_COMMONS(mpi_thread_self());
+    return handle_from_int(&commons->handles, number);
 }

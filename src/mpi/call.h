@@ -33,6 +33,10 @@ static ALWAYS_INLINE int mpi_exit(struct mpi_rank *self, const char *function, i
     return MPI_SUCCESS;
 }
 
+/* The same two for a function that any thread may call at any time. They lock the commons. */
+int mpi_enter_commons(struct call call);
+int mpi_exit_commons(struct mpi_rank *self, struct call call, int error);
+
 /* An error handler, and the handle that it is called with. */
 struct handler {
     error_function *function;

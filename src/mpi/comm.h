@@ -55,6 +55,9 @@ void mpi_comm_withdraw(struct mpi_rank *self, struct mpi_comm *comm);
 /* Frees what it holds, but not the structure. */
 void mpi_comm_destroy(struct mpi_rank *self, struct mpi_comm *comm);
 
+/* Both. */
+void mpi_comm_free(struct mpi_rank *self, struct mpi_comm *comm);
+
 static inline void mpi_comm_retain(struct mpi_comm *comm)
 {
     comm->references++;
@@ -62,10 +65,8 @@ static inline void mpi_comm_retain(struct mpi_comm *comm)
 
 static inline void mpi_comm_release(struct mpi_rank *self, struct mpi_comm *comm)
 {
-    if (unlikely(--comm->references == 0)) {
-        mpi_comm_destroy(self, comm);
-        free(comm);
-    }
+    if (unlikely(--comm->references == 0))
+        mpi_comm_free(self, comm);
 }
 
 /* Collective: a team of those who give the same colour, in the order of their keys. A negative

@@ -26,14 +26,6 @@ MPI_ANYTIME_FUNCTION(Abi_get_version, (int *, major), (int *, minor))
     return MPI_SUCCESS;
 }
 
-MPI_ANYTIME_FUNCTION(Abi_get_info, (MPI_Info *, info))
-{
-    char aint_size[] = {'0' + sizeof(MPI_Aint), '\0'};
-    struct info_entry sizes[] = {
-        {"mpi_aint_size", aint_size}, {"mpi_count_size", "8"}, {"mpi_offset_size", "8"}};
-    return mpi_info_publish(self, &(struct mpi_info){sizes, array_length(sizes)}, info);
-}
-
 MPI_ANYTIME_FUNCTION(Get_library_version, (char *, version), (int *, length))
 {
     return mpi_give_string(PACKAGE_STRING ", with ranks as threads", MPI_MAX_LIBRARY_VERSION_STRING,

@@ -13,7 +13,7 @@ struct mpi_errhandler {
 static void free_if_unused(struct mpi_rank *self, struct mpi_errhandler *handler)
 {
     if (handler->held == 0 && handler->objects == 0) {
-        handle_destroy(&self->handles, handler->handle);
+        handle_destroy(&self->commons.handles, handler->handle);
         free(handler);
     }
 }
@@ -40,24 +40,24 @@ static const struct handle_kind errhandler_kind = {.noun = "error handler",
 /* A predefined one gives NULL. */
 static int find(struct mpi_rank *self, MPI_Errhandler handle, struct mpi_errhandler **handler)
 {
-    *handler = handle_object(&self->handles, &errhandler_kind, handle);
+    *handler = handle_object(&self->commons.handles, &errhandler_kind, handle);
     if (*handler || handle == MPI_ERRORS_RETURN || is_fatal(predefined_handler(handle)))
         return MPI_SUCCESS;
-    return handle_error(&self->handles, &errhandler_kind, handle);
+    return handle_error(&self->commons.handles, &errhandler_kind, handle);
 }
 
 int mpi_errhandler_create(struct mpi_rank *self, const struct handle_kind *kind,
                           error_function *function, MPI_Errhandler *errhandler)
 {
+    USE_COMMONS(self);
+    commons->call = self->core->call;
     TRY(need(function));
     TRY(need(errhandler));
-    struct mpi_errhandler *handler = malloc(sizeof *handler);
-    MPI_Errhandler handle =
-        handler ? handle_create(&self->handles, &errhandler_kind, handler) : NULL;
-    if (!handle) {
-        free(handler);
-        return fail_no_memory();
-    }
+    void *handle;
+    struct mpi_errhandler *handler =
+        handle_allocate(&self->commons.handles, &errhandler_kind, sizeof *handler, &handle);
+    if (!handler)
+        return MPI_ERR_NO_MEM;
     *handler = (struct mpi_errhandler){handle, kind, function, .held = 1};
     *errhandler = handle;
     return MPI_SUCCESS;
@@ -67,21 +67,26 @@ void mpi_errhandler_drop(struct mpi_rank *self, struct mpi_object *object)
 {
     if (!object->errhandler)
         return;
+    USE_COMMONS(self);
     object->errhandler->objects--;
     free_if_unused(self, object->errhandler);
     object->errhandler = NULL;
 }
 
-void mpi_errhandler_inherit(struct mpi_object *to, const struct mpi_object *from)
+void mpi_errhandler_inherit(struct mpi_rank *self, struct mpi_object *to,
+                            const struct mpi_object *from)
 {
     to->on_error = from->on_error;
     to->handler_was_set = from->handler_was_set;
-    if ((to->errhandler = from->errhandler))
+    if ((to->errhandler = from->errhandler)) {
+        USE_COMMONS(self);
         to->errhandler->objects++;
+    }
 }
 
 int mpi_errhandler_set(struct mpi_rank *self, struct mpi_object *object, MPI_Errhandler errhandler)
 {
+    USE_COMMONS(self);
     struct mpi_errhandler *handler;
     TRY(find(self, errhandler, &handler));
     if (handler && handler->serves != object->kind)
@@ -90,18 +95,21 @@ int mpi_errhandler_set(struct mpi_rank *self, struct mpi_object *object, MPI_Err
     if (handler == object->errhandler && handler)
         return MPI_SUCCESS;
     mpi_errhandler_drop(self, object);
-    mpi_errhandler_inherit(
-        object, &(struct mpi_object){.errhandler = handler,
-                                     .on_error = handler ? handler->function
-                                                         : predefined_handler(errhandler),
-                                     .handler_was_set = true});
+    mpi_errhandler_inherit(self, object,
+                           &(struct mpi_object){.errhandler = handler,
+                                                .on_error = handler
+                                                                ? handler->function
+                                                                : predefined_handler(errhandler),
+                                                .handler_was_set = true});
     return MPI_SUCCESS;
 }
 
-int mpi_errhandler_get(const struct mpi_object *object, MPI_Errhandler *errhandler)
+int mpi_errhandler_get(struct mpi_rank *self, const struct mpi_object *object,
+                       MPI_Errhandler *errhandler)
 {
     TRY(need(errhandler));
     if (object->errhandler) {
+        USE_COMMONS(self);
         object->errhandler->held++;
         *errhandler = object->errhandler->handle;
     } else {
@@ -112,8 +120,7 @@ int mpi_errhandler_get(const struct mpi_object *object, MPI_Errhandler *errhandl
 
 int mpi_errhandler_call(struct mpi_rank *self, const struct mpi_object *object, int code)
 {
-    const char *text = error_codes_text(self, code);
-    convene_set_error(code, "the program raised error %d: %s", code, text ? text : "no such code");
+    error_codes_explain_raised(self, code);
     struct handler handler = mpi_handler_of(self, object);
     struct suspended_call suspended = mpi_suspend(self);
     mpi_raise(self, handler, suspended.call, code);
@@ -136,4 +143,4 @@ MPI_ANYTIME_FUNCTION(Errhandler_free, (MPI_Errhandler *, errhandler))
     return MPI_SUCCESS;
 }
 
-MPI_CONVERSIONS(Errhandler, MPI_Errhandler);
+MPI_COMMON_CONVERSIONS(Errhandler, MPI_Errhandler);

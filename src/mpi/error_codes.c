@@ -122,9 +122,10 @@ int mpi_class_of_core_error(int code)
 /* NULL without memory. */
 static struct error_codes *codes_of(struct mpi_rank *self)
 {
-    if (!self->error_codes && (self->error_codes = calloc(1, sizeof *self->error_codes)))
-        self->error_codes->last_used = MPI_ERR_LASTCODE;
-    return self->error_codes;
+    if (!self->commons.error_codes &&
+        (self->commons.error_codes = calloc(1, sizeof *self->commons.error_codes)))
+        self->commons.error_codes->last_used = MPI_ERR_LASTCODE;
+    return self->commons.error_codes;
 }
 
 void error_codes_free(struct error_codes *codes)
@@ -141,6 +142,7 @@ void error_codes_free(struct error_codes *codes)
 
 void error_codes_remember(struct mpi_rank *self, const char *function, int error)
 {
+    USE_COMMONS(self);
     struct error_codes *codes = codes_of(self);
     if (!codes || !mpi_error_name(error))
         return;
@@ -152,12 +154,13 @@ void error_codes_remember(struct mpi_rank *self, const char *function, int error
 
 const int *error_codes_last_used(struct mpi_rank *self)
 {
-    return codes_of(self) ? &self->error_codes->last_used : NULL;
+    USE_COMMONS(self);
+    return codes_of(self) ? &self->commons.error_codes->last_used : NULL;
 }
 
 static struct added_code *added_code(const struct mpi_rank *self, int code)
 {
-    const struct error_codes *codes = self->error_codes;
+    const struct error_codes *codes = self->commons.error_codes;
     if (!codes || code < FIRST_ADDED || code > codes->last_used)
         return NULL;
     struct added_code *added = &codes->added[code - FIRST_ADDED];
@@ -171,20 +174,28 @@ static int find_added(const struct mpi_rank *self, int code, struct added_code *
     return MPI_SUCCESS;
 }
 
-const char *error_codes_text(const struct mpi_rank *self, int code)
+/* NULL if there is no such code. */
+static const char *text_of(const struct mpi_rank *self, int code)
 {
     const struct added_code *added = added_code(self, code);
     if (added)
         return added->text ? added->text : "";
     if (!mpi_error_name(code))
         return NULL;
-    const char *latest = self->error_codes ? self->error_codes->latest[code] : NULL;
+    const char *latest = self->commons.error_codes ? self->commons.error_codes->latest[code] : NULL;
     return latest ? latest : classes[code].text;
+}
+
+void error_codes_explain_raised(struct mpi_rank *self, int code)
+{
+    USE_COMMONS(self);
+    const char *text = text_of(self, code);
+    convene_set_error(code, "the program raised error %d: %s", code, text ? text : "no such code");
 }
 
 MPI_ANYTIME_FUNCTION(Error_string, (int, code), (char *, string), (int *, length))
 {
-    const char *text = error_codes_text(self, code);
+    const char *text = text_of(self, code);
     if (!text)
         return fail(MPI_ERR_ARG, "%d is not an error code", code);
     return mpi_give_string(text, MPI_MAX_ERROR_STRING, string, length);
@@ -221,7 +232,7 @@ static int remove_code(struct mpi_rank *self, struct added_code *added)
     if (added->text)
         return fail(MPI_ERR_OTHER, "its string must be removed first");
     added->error_class = MPI_SUCCESS;
-    int *last_used = &self->error_codes->last_used;
+    int *last_used = &self->commons.error_codes->last_used;
     while (*last_used >= FIRST_ADDED && !added_code(self, *last_used))
         --*last_used;
     return MPI_SUCCESS;
@@ -262,7 +273,7 @@ MPI_ANYTIME_FUNCTION(Remove_error_class, (int, error_class))
     TRY(find_added(self, error_class, &added));
     if (added->error_class != error_class)
         return fail(MPI_ERR_ARG, "%d is an error code, not a class", error_class);
-    for (int code = error_class + 1; code <= self->error_codes->last_used; code++)
+    for (int code = error_class + 1; code <= self->commons.error_codes->last_used; code++)
         if (added[code - error_class].error_class == error_class)
             return fail(MPI_ERR_OTHER, "its code %d must be removed first", code);
     return remove_code(self, added);

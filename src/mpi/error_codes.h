@@ -7,8 +7,8 @@
 /* Keeps the thread's message for MPI_Error_string, until the next error of the same class. */
 void error_codes_remember(struct mpi_rank *self, const char *function, int error);
 
-/* What MPI_Error_string gives for a code, or NULL if there is no such code. */
-const char *error_codes_text(const struct mpi_rank *self, int code);
+/* Sets the thread's message for a code that the program raises itself. */
+void error_codes_explain_raised(struct mpi_rank *self, int code);
 
 /* The attribute MPI_LASTUSEDCODE, which follows later additions. NULL without memory. */
 const int *error_codes_last_used(struct mpi_rank *self);

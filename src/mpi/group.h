@@ -6,8 +6,9 @@
 
 struct mpi_group {
     int size;
-    int rank;  /* this rank's place in it, or MPI_UNDEFINED */
-    int ids[]; /* as numbered in the job */
+    int rank;   /* this rank's place in it, or MPI_UNDEFINED */
+    int *by_id; /* its ranks in the order of their ids; made when a search first needs it */
+    int ids[];  /* as numbered in the job */
 };
 
 /* It lasts only as long as its handle. */

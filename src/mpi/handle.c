@@ -19,6 +19,18 @@ int handle_table_grow(struct handle_table *table)
     return MPI_SUCCESS;
 }
 
+void *handle_allocate(struct handle_table *table, const struct handle_kind *kind, size_t size,
+                      void **handle)
+{
+    void *object = malloc(size);
+    if (object && (*handle = handle_create(table, kind, object)))
+        return object;
+    if (!object)
+        (void)fail_no_memory();
+    free(object);
+    return NULL;
+}
+
 void handle_table_discard(struct handle_table *table, struct mpi_rank *self)
 {
     for (uint32_t i = 0; i < table->size; i++) {

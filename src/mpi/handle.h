@@ -71,6 +71,10 @@ static inline void *handle_create(struct handle_table *table, const struct handl
     return (void *)slot->handle;
 }
 
+/* An object of `size` bytes from malloc, with a new handle. NULL as for handle_create(). */
+void *handle_allocate(struct handle_table *table, const struct handle_kind *kind, size_t size,
+                      void **handle);
+
 static inline void handle_destroy(struct handle_table *table, const void *handle)
 {
     struct handle_slot *slot = &table->slots[handle_index(handle)];

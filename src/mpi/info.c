@@ -71,7 +71,7 @@ int mpi_info_merge(struct mpi_info *to, const struct mpi_info *from)
     return MPI_SUCCESS;
 }
 
-int mpi_info_publish(struct mpi_rank *self, const struct mpi_info *info, MPI_Info *handle)
+static int publish(struct mpi_rank *self, const struct mpi_info *info, MPI_Info *handle)
 {
     if (!handle)
         return fail(MPI_ERR_ARG, "the place for the info object is NULL");
@@ -79,7 +79,7 @@ int mpi_info_publish(struct mpi_rank *self, const struct mpi_info *info, MPI_Inf
     if (!copy)
         return fail_no_memory();
     MPI_Info made =
-        mpi_info_merge(copy, info) ? NULL : handle_create(&self->handles, &info_kind, copy);
+        mpi_info_merge(copy, info) ? NULL : handle_create(&self->commons.handles, &info_kind, copy);
     if (!made) {
         discard(self, copy);
         return MPI_ERR_NO_MEM;
@@ -88,9 +88,16 @@ int mpi_info_publish(struct mpi_rank *self, const struct mpi_info *info, MPI_Inf
     return MPI_SUCCESS;
 }
 
+int mpi_info_publish(struct mpi_rank *self, const struct mpi_info *info, MPI_Info *handle)
+{
+    USE_COMMONS(self);
+    commons->call = self->core->call;
+    return publish(self, info, handle);
+}
+
 static int find_environment(struct mpi_rank *self, struct mpi_info **info)
 {
-    *info = &self->environment;
+    *info = &self->commons.environment;
     if ((*info)->count > 0)
         return MPI_SUCCESS;
     char size[sizeof "-2147483648"];
@@ -104,12 +111,13 @@ static int find(struct mpi_rank *self, MPI_Info handle, struct mpi_info **info)
 {
     if (handle == MPI_INFO_ENV)
         return find_environment(self, info);
-    *info = handle_object(&self->handles, &info_kind, handle);
-    return *info ? MPI_SUCCESS : handle_error(&self->handles, &info_kind, handle);
+    *info = handle_object(&self->commons.handles, &info_kind, handle);
+    return *info ? MPI_SUCCESS : handle_error(&self->commons.handles, &info_kind, handle);
 }
 
 int mpi_hints_find(struct mpi_rank *self, MPI_Info handle, const struct mpi_info **hints)
 {
+    USE_COMMONS(self);
     static const struct mpi_info none;
     struct mpi_info *info = NULL;
     if (handle != MPI_INFO_NULL)
@@ -144,21 +152,29 @@ static int look_up(struct mpi_rank *self, MPI_Info handle, const char *key, int 
 
 MPI_ANYTIME_FUNCTION(Info_create, (MPI_Info *, info))
 {
-    return mpi_info_publish(self, &(struct mpi_info){0}, info);
+    return publish(self, &(struct mpi_info){0}, info);
 }
 
 MPI_ANYTIME_FUNCTION(Info_create_env, (int, argc), (char **, argv), (MPI_Info *, info))
 {
     struct mpi_info *environment;
     TRY(find_environment(self, &environment));
-    return mpi_info_publish(self, environment, info);
+    return publish(self, environment, info);
+}
+
+MPI_ANYTIME_FUNCTION(Abi_get_info, (MPI_Info *, info))
+{
+    char aint_size[] = {'0' + sizeof(MPI_Aint), '\0'};
+    struct info_entry sizes[] = {
+        {"mpi_aint_size", aint_size}, {"mpi_count_size", "8"}, {"mpi_offset_size", "8"}};
+    return publish(self, &(struct mpi_info){sizes, array_length(sizes)}, info);
 }
 
 MPI_ANYTIME_FUNCTION(Info_dup, (MPI_Info, info), (MPI_Info *, copy))
 {
     struct mpi_info *found;
     TRY(find(self, info, &found));
-    return mpi_info_publish(self, found, copy);
+    return publish(self, found, copy);
 }
 
 MPI_ANYTIME_FUNCTION(Info_free, (MPI_Info *, info))
@@ -168,7 +184,7 @@ MPI_ANYTIME_FUNCTION(Info_free, (MPI_Info *, info))
     TRY(find(self, *info, &found));
     if (*info == MPI_INFO_ENV)
         return fail(MPI_ERR_INFO, "MPI_INFO_ENV cannot be freed");
-    handle_destroy(&self->handles, *info);
+    handle_destroy(&self->commons.handles, *info);
     discard(self, found);
     *info = MPI_INFO_NULL;
     return MPI_SUCCESS;
@@ -251,4 +267,4 @@ MPI_ANYTIME_FUNCTION(Info_get_nthkey, (MPI_Info, info), (int, n), (char *, key))
     return mpi_give_string(found->entries[n].key, MPI_MAX_INFO_KEY, key, &(int){0});
 }
 
-MPI_CONVERSIONS(Info, MPI_Info);
+MPI_COMMON_CONVERSIONS(Info, MPI_Info);

@@ -23,7 +23,7 @@ int mpi_info_set(struct mpi_info *info, const char *key, const char *value);
 /* Sets every key of `from` in `to`. */
 int mpi_info_merge(struct mpi_info *to, const struct mpi_info *from);
 
-/* Hands the program a copy. */
+/* For a call that has entered the rank: hands the program a copy. */
 int mpi_info_publish(struct mpi_rank *self, const struct mpi_info *info, MPI_Info *handle);
 
 void mpi_info_clear(struct mpi_info *info);

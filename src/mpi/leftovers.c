@@ -10,9 +10,8 @@ static bool is_held(const struct handle_slot *slot)
     return !slot->kind->is_held || slot->kind->is_held(slot->object);
 }
 
-void mpi_leftovers_note(struct mpi_rank *self)
+static void note_table(struct mpi_rank *self, const struct handle_table *table)
 {
-    const struct handle_table *table = &self->handles;
     for (uint32_t i = 0; i < table->size; i++) {
         const struct handle_slot *slot = &table->slots[i];
         const struct mpi_request *request = slot->kind == &mpi_request_kind ? slot->object : NULL;
@@ -21,6 +20,13 @@ void mpi_leftovers_note(struct mpi_rank *self)
         else if (slot->kind && table->call && is_held(slot))
             leftover_handle(self->core, slot->kind->noun, slot->origin);
     }
+}
+
+void mpi_leftovers_note(struct mpi_rank *self)
+{
+    USE_COMMONS(self);
+    note_table(self, &self->handles);
+    note_table(self, &commons->handles);
 }
 
 void mpi_leftovers_report(struct mpi_rank *self)

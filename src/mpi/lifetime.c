@@ -29,13 +29,13 @@ static int initialise(struct mpi_rank *self, int level)
     return MPI_SUCCESS;
 }
 
-MPI_ANYTIME_FUNCTION(Init, (int *, argc), (char ***, argv))
+MPI_STARTING_FUNCTION(Init, (int *, argc), (char ***, argv))
 {
     return initialise(self, MPI_THREAD_SINGLE);
 }
 
-MPI_ANYTIME_FUNCTION(Init_thread, (int *, argc), (char ***, argv), (int, required),
-                     (int *, provided))
+MPI_STARTING_FUNCTION(Init_thread, (int *, argc), (char ***, argv), (int, required),
+                      (int *, provided))
 {
     TRY(need(provided));
     if (required != MPI_THREAD_SINGLE && required != MPI_THREAD_FUNNELED &&
@@ -96,7 +96,7 @@ int PMPI_Abort(MPI_Comm comm, int code)
 }
 MPI_TWIN(Abort);
 
-/* Any thread may ask these at any time, whatever the level, so they do not enter the rank. */
+/* Any thread may ask these at any time, even in the child of a fork. */
 static int reply(const char *function, int *result, int value)
 {
     struct mpi_rank *self = mpi_thread_self();

@@ -79,11 +79,13 @@ void mpi_attributes_discard(struct mpi_rank *self, struct mpi_object *object);
 int mpi_errhandler_create(struct mpi_rank *self, const struct handle_kind *kind,
                           error_function *function, MPI_Errhandler *errhandler);
 int mpi_errhandler_set(struct mpi_rank *self, struct mpi_object *object, MPI_Errhandler errhandler);
-int mpi_errhandler_get(const struct mpi_object *object, MPI_Errhandler *errhandler);
+int mpi_errhandler_get(struct mpi_rank *self, const struct mpi_object *object,
+                       MPI_Errhandler *errhandler);
 int mpi_errhandler_call(struct mpi_rank *self, const struct mpi_object *object, int code);
 
 /* Gives a new object the handler of `from`. */
-void mpi_errhandler_inherit(struct mpi_object *to, const struct mpi_object *from);
+void mpi_errhandler_inherit(struct mpi_rank *self, struct mpi_object *to,
+                            const struct mpi_object *from);
 
 /* Lets go of the object's handler. */
 void mpi_errhandler_drop(struct mpi_rank *self, struct mpi_object *object);

@@ -18,7 +18,17 @@ struct mpi_comm {
     struct send_buffer *send_buffer;
 };
 
-/* Only the rank's threads touch it, between rank_enter() and rank_exit(). */
+/* What any of a rank's threads may use at any time, whatever the thread level: info objects, error
+ * handlers and error codes. */
+struct commons {
+    pthread_mutex_t lock; /* recursive; nothing waits or calls the program while it is held */
+    struct call call;     /* the latest to make a handle here */
+    struct handle_table handles;
+    struct error_codes *error_codes;
+    struct mpi_info environment; /* MPI_INFO_ENV; filled on first use */
+};
+
+/* Apart from `commons`, only the rank's threads touch it, between rank_enter() and rank_exit(). */
 struct mpi_rank {
     _Alignas(CACHE_LINE) _Atomic enum mpi_phase phase;
     struct rank *core;
@@ -35,10 +45,24 @@ struct mpi_rank {
     struct call fatal_call; /* in which it died */
     struct list orphans;    /* requests that are still active but have no handle */
     struct send_buffer *send_buffer;
-    struct error_codes *error_codes;
-    struct mpi_info environment; /* MPI_INFO_ENV; filled on first use */
     struct rank_types *types;
+    struct commons commons;
 };
+
+static inline struct commons *commons_lock(struct mpi_rank *self)
+{
+    pthread_mutex_lock(&self->commons.lock);
+    return &self->commons;
+}
+
+static inline void commons_unlock(struct commons *const *commons)
+{
+    pthread_mutex_unlock(&(*commons)->lock);
+}
+
+/* Declares `commons`, which is locked until the end of the block. */
+#define USE_COMMONS(self) \
+    struct commons *commons __attribute__((cleanup(commons_unlock), unused)) = commons_lock(self)
 
 struct mpi_thread {
     /* Never NULL: a thread that is not bound has a stand-in, which is not running. */

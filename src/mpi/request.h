@@ -126,6 +126,9 @@ void mpi_request_orphan(struct mpi_rank *self, struct mpi_request *request);
 /* Frees an orphan if it is done, or never can be, and says whether it did. */
 bool mpi_orphan_reap(struct mpi_rank *self, struct mpi_request *request);
 
+/* Waits for the sends and receives among the orphans of a communicator. */
+void mpi_orphans_await(struct mpi_rank *self, const struct mpi_comm *comm);
+
 /* For a rank that leaves: cancels what is pending, apart from sends if it `delivers_sends`. */
 void mpi_requests_withdraw(struct mpi_rank *self, bool delivers_sends);
 

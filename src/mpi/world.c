@@ -63,8 +63,7 @@ static _Noreturn void end_with_report(struct mpi_rank *self, int status, char *r
 {
     /* As the thread's message it is freed with the thread, although the hook does not return. */
     error_restore(CONVENE_ERR_NO_MEMORY, report);
-    if (self->is_forked) { /* stdio holds the parent's output, which is not this process's to flush
-                            */
+    if (self->is_forked) { /* what stdio holds is the parent's to flush */
         dprintf(STDERR_FILENO, "%s", convene_error_message());
         _exit(status);
     }
@@ -120,6 +119,23 @@ static void make_predefined(struct mpi_comm *comm, MPI_Comm handle, struct team 
     comm->references = 1;
 }
 
+static void open_commons(struct mpi_rank *self)
+{
+    struct commons *commons = &self->commons;
+    commons->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    /* Far enough from the other table's that neither takes the other's handles for its own. */
+    commons->handles.first_use = self->handles.first_use + (UINT32_C(1) << 31);
+    commons->handles.call = self->handles.call ? &commons->call : NULL;
+}
+
+static void close_commons(struct mpi_rank *self)
+{
+    handle_table_discard(&self->commons.handles, self);
+    error_codes_free(self->commons.error_codes);
+    mpi_info_clear(&self->commons.environment);
+    pthread_mutex_destroy(&self->commons.lock);
+}
+
 static bool make_rank(struct mpi_world *world, int id)
 {
     struct team *alone = team_create(world->job, 1, &id, 0);
@@ -131,6 +147,7 @@ static bool make_rank(struct mpi_world *world, int id)
     self->handles.first_use = (uint32_t)id * UINT32_C(0x9e3779b9); /* spreads the ranks evenly */
     self->handles.call = world->job->options.strict ? &self->core->call : NULL;
     list_init(&self->orphans);
+    open_commons(self);
 
     make_predefined(&self->comm_world, MPI_COMM_WORLD, world->job->world, id);
     make_predefined(&self->comm_self, MPI_COMM_SELF, alone, 0);
@@ -143,8 +160,7 @@ static void free_rank(struct mpi_rank *self)
     handle_table_discard(&self->handles, self);
     mpi_requests_free_spares(self);
     send_buffer_free(self->send_buffer);
-    error_codes_free(self->error_codes);
-    mpi_info_clear(&self->environment);
+    close_commons(self);
     rank_free_comms(self->core);
 }
 

@@ -1,6 +1,7 @@
 /* What convene does where the standard leaves it free: naming mistakes, and ending jobs. */
 #include <convene/mpi.h>
 #include <math.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -82,21 +83,6 @@ MPI_CASE(a_collective_is_freed_only_once_the_program_knows_it_done, 2)
     }
 }
 
-MPI_CASE(groups_that_make_no_intercommunicator_tell_the_given_handler, 2)
-{
-    MPI_Group world;
-    MPI_Comm comm;
-    MPI_Comm_group(WORLD, &world);
-    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
-    EXPECT_ERROR(MPI_Comm_create_from_group(world, NULL, MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm),
-                 ARG, "stringtag is NULL");
-    EXPECT_ERROR(MPI_Intercomm_create_from_groups(world, 0, world, 1, "", MPI_INFO_NULL,
-                                                  MPI_ERRORS_RETURN, &comm),
-                 RANK, rank == 0 ? "is in the local group" : "a leader");
-    EXPECT(comm == MPI_COMM_NULL);
-}
-
 MPI_CASE(messages_that_do_not_fit_are_named, 2)
 {
     int x[4] = {0};
@@ -110,6 +96,44 @@ MPI_CASE(messages_that_do_not_fit_are_named, 2)
     EXPECT_CLASS(MPI_Recv(x, sizeof x, MPI_BYTE, 1, 7, WORLD, MPI_STATUS_IGNORE), MPI_SUCCESS);
     EXPECT_ERROR(MPI_Recv(x, 4, MPI_INT, 1, 8, WORLD, MPI_STATUS_IGNORE), OTHER,
                  "rank 1 has finished");
+}
+
+MPI_CASE(a_peek_leaves_the_explanation_of_an_error, 1)
+{
+    int x[2] = {0};
+    for (int is_pair = 0; is_pair < 2; is_pair++) {
+        MPI_Request request;
+        if (is_pair) {
+            MPI_Isendrecv(x, 2, MPI_INT, 0, 0, NULL, 0, MPI_INT, 0, 0, WORLD, &request);
+        } else {
+            MPI_Irecv(NULL, 0, MPI_INT, 0, 0, WORLD, &request);
+            MPI_Send(x, 2, MPI_INT, 0, 0, WORLD);
+        }
+        for (int done = false; !done;)
+            MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+        EXPECT_ERROR(MPI_Wait(&request, MPI_STATUS_IGNORE), TRUNCATE, "sent 8 bytes");
+    }
+}
+
+MPI_CASE(cancelling_a_sendrecv_loses_no_message, 2)
+{
+    enum { LARGE = 1 << 16 };
+    char *data = memset(allocate(LARGE, 1), rank, LARGE);
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Status status;
+    if (rank == 0) { /* its receive is done as it starts */
+        MPI_Isendrecv(data, LARGE, MPI_CHAR, 1, 0, NULL, 0, MPI_CHAR, MPI_PROC_NULL, 0, WORLD,
+                      &request);
+        MPI_Cancel(&request);
+    }
+    MPI_Barrier(WORLD);
+    if (rank == 1)
+        EXPECT_CLASS(MPI_Recv(data, LARGE, MPI_CHAR, 0, 0, WORLD, &status), MPI_SUCCESS);
+    int cancelled;
+    MPI_Wait(&request, &status);
+    MPI_Test_cancelled(&status, &cancelled);
+    EXPECT(!cancelled && data[LARGE - 1] == 0);
+    free(data);
 }
 
 MPI_CASE(a_large_buffered_send_holds_its_room_until_received, 2)
@@ -139,6 +163,42 @@ MPI_CASE(collectives_that_disagree_are_named, 2)
                                    MPI_INFO_NULL, false, &graph);
     EXPECT_ERROR(MPI_Neighbor_alltoall(x, 1, MPI_INT, y, 1, MPI_INT, graph), TOPOLOGY,
                  "how many edges");
+}
+
+static void *use_info_and_errors(void *unused)
+{
+    enum { OBJECTS = 100 };
+    char text[MPI_MAX_ERROR_STRING];
+    MPI_Info infos[OBJECTS];
+    int classes[OBJECTS], number;
+    for (int i = 0; i < OBJECTS; i++) {
+        MPI_Info_create(&infos[i]);
+        MPI_Info_set(infos[i], "key", "value");
+        MPI_Add_error_class(&classes[i]);
+    }
+    for (int i = 0; i < OBJECTS; i++) {
+        EXPECT(MPI_Info_fromint(MPI_Info_toint(infos[i])) == infos[i]);
+        EXPECT(MPI_Info_get_nkeys(infos[i], &number) == MPI_SUCCESS && number == 1);
+        EXPECT(MPI_Error_string(MPI_ERR_RANK, text, &number) == MPI_SUCCESS && number > 0);
+        EXPECT_CLASS(MPI_Info_free(&infos[i]), MPI_SUCCESS);
+        EXPECT_CLASS(MPI_Remove_error_class(classes[i]), MPI_SUCCESS);
+    }
+    return unused;
+}
+
+MPI_CASE(some_calls_are_open_to_any_thread_at_any_level, 1)
+{
+    pthread_t thread;
+    MPI_Comm copy;
+    MPI_Info info;
+    EXPECT(pthread_create(&thread, NULL, use_info_and_errors, NULL) == 0);
+    for (int i = 0; i < 100; i++) {
+        EXPECT_CLASS(MPI_Comm_get_info(WORLD, &info), MPI_SUCCESS);
+        EXPECT_CLASS(MPI_Comm_dup_with_info(WORLD, info, &copy), MPI_SUCCESS);
+        EXPECT_ERROR(MPI_Send(NULL, 0, MPI_INT, 1, 0, copy), RANK, "the destination is 1");
+    }
+    use_info_and_errors(NULL);
+    pthread_join(thread, NULL);
 }
 
 MPI_CASE(a_nan_wins_on_any_rank, 3)

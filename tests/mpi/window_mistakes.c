@@ -108,3 +108,20 @@ MPI_CASE(nobody_waits_for_a_rank_that_has_finished, 2)
     MPI_Win_start(group_of(0), 0, win);
     EXPECT_ERROR(MPI_Win_complete(win), OTHER, "without calling MPI_Win_post");
 }
+
+MPI_CASE(an_operand_may_be_replaced_by_its_result, 1)
+{
+    struct cells cells = open_forgiving_cells(CREATED);
+    int values[2] = {3, 4};
+    cells.own[0] = 10;
+    cells.own[1] = 20;
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, cells.win);
+    MPI_Fetch_and_op(values, values, MPI_INT, 0, 0, MPI_SUM, cells.win);
+    MPI_Win_flush(0, cells.win);
+    EXPECT(values[0] == 10 && cells.own[0] == 13);
+    MPI_Get_accumulate(values, 2, MPI_INT, values, 2, MPI_INT, 0, 0, 2, MPI_INT, MPI_REPLACE,
+                       cells.win);
+    MPI_Win_unlock(0, cells.win);
+    EXPECT(values[0] == 13 && values[1] == 20 && cells.own[0] == 10 && cells.own[1] == 4);
+    close_cells(&cells);
+}

@@ -76,12 +76,10 @@ static int create(struct mpi_rank *self, struct mpi_op model, MPI_Op *op)
     if (!model.function && !model.large_function)
         return fail(MPI_ERR_ARG, "the function is NULL");
     TRY(need(op));
-    struct mpi_op *made = malloc(sizeof *made);
-    MPI_Op handle = made ? handle_create(&self->handles, &op_kind, made) : NULL;
-    if (!handle) {
-        free(made);
-        return fail_no_memory();
-    }
+    void *handle;
+    struct mpi_op *made = handle_allocate(&self->handles, &op_kind, sizeof *made, &handle);
+    if (!made)
+        return MPI_ERR_NO_MEM;
     *made = model;
     return give(op, handle);
 }

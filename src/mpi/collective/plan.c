@@ -5,8 +5,7 @@
 
 struct planned {
     struct mpi_request request;
-    /* A persistent collective has a team to itself, so that ranks may start several in any order.
-     */
+    /* A persistent one has a team to itself, so that ranks may start several in any order. */
     struct convene_comm *core;
     struct plan plan;
 };

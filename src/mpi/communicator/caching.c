@@ -116,7 +116,7 @@ MPI_FUNCTION(Comm_get_errhandler, (MPI_Comm, comm), (MPI_Errhandler *, errhandle
 {
     struct mpi_comm *found;
     TRY(mpi_comm_find(self, comm, &found));
-    return mpi_errhandler_get(&found->object, errhandler);
+    return mpi_errhandler_get(self, &found->object, errhandler);
 }
 
 MPI_FUNCTION(Comm_call_errhandler, (MPI_Comm, comm), (int, code))

@@ -5,6 +5,7 @@
 #include "mpi/binding.h"
 #include "mpi/group.h"
 #include "mpi/message/send_buffer.h"
+#include "mpi/request.h"
 #include "mpi/topology/topology.h"
 
 void mpi_comm_discard(struct mpi_rank *self, void *comm)
@@ -35,15 +36,13 @@ void mpi_comm_attach(struct mpi_comm *comm, struct convene_comm *core)
 
 int mpi_comm_create(struct mpi_rank *self, const struct mpi_comm *parent, struct mpi_comm **comm)
 {
-    struct mpi_comm *made = malloc(sizeof *made);
-    MPI_Comm handle = made ? handle_create(&self->handles, &mpi_comm_kind, made) : NULL;
-    if (!handle) {
-        free(made);
-        return fail_no_memory();
-    }
+    void *handle;
+    struct mpi_comm *made = handle_allocate(&self->handles, &mpi_comm_kind, sizeof *made, &handle);
+    if (!made)
+        return MPI_ERR_NO_MEM;
     *made = (struct mpi_comm){.references = 1};
     mpi_object_init(&made->object, &mpi_comm_kind, handle);
-    mpi_errhandler_inherit(&made->object, &parent->object);
+    mpi_errhandler_inherit(self, &made->object, &parent->object);
     *comm = made;
     return MPI_SUCCESS;
 }
@@ -79,6 +78,12 @@ void mpi_comm_destroy(struct mpi_rank *self, struct mpi_comm *comm)
         comm_release(comm->core);
 }
 
+void mpi_comm_free(struct mpi_rank *self, struct mpi_comm *comm)
+{
+    mpi_comm_destroy(self, comm);
+    free(comm);
+}
+
 int mpi_comm_split(struct mpi_comm *comm, int colour, int key, struct convene_comm **part)
 {
     struct collective split;
@@ -109,7 +114,7 @@ static const char *predefined_name(MPI_Comm comm)
     return comm == MPI_COMM_SELF ? "MPI_COMM_SELF" : NULL;
 }
 
-MPI_FUNCTION(Comm_free, (MPI_Comm *, comm))
+static int give_up(struct mpi_rank *self, MPI_Comm *comm, bool awaits_messages)
 {
     struct mpi_comm *found;
     TRY(need(comm));
@@ -117,16 +122,23 @@ MPI_FUNCTION(Comm_free, (MPI_Comm *, comm))
     if (predefined_name(*comm))
         return fail(MPI_ERR_COMM, "%s cannot be freed", predefined_name(*comm));
     TRY(mpi_attributes_delete(self, &found->object));
+    if (awaits_messages)
+        mpi_orphans_await(self, found);
     mpi_blame(NULL);
     mpi_comm_withdraw(self, found);
     *comm = MPI_COMM_NULL;
     return MPI_SUCCESS;
 }
 
-/* All ranks are in one process, so there is no connection to close. */
+MPI_FUNCTION(Comm_free, (MPI_Comm *, comm))
+{
+    return give_up(self, comm, false);
+}
+
+/* There is no connection to close, but afterwards the buffers of freed requests may be reused. */
 MPI_FUNCTION(Comm_disconnect, (MPI_Comm *, comm))
 {
-    return Comm_free_body(self, comm);
+    return give_up(self, comm, true);
 }
 
 MPI_FUNCTION(Comm_get_parent, (MPI_Comm *, parent))

@@ -5,6 +5,7 @@
 static void discard(struct mpi_rank *self, void *group)
 {
     (void)self;
+    free(((struct mpi_group *)group)->by_id);
     free(group);
 }
 
@@ -80,15 +81,42 @@ int mpi_group_publish_list(struct mpi_rank *self, const struct team *team, const
     return publish(self, group, handle);
 }
 
-/* For each of the job's ranks, its rank in the group or MPI_UNDEFINED. NULL without memory. */
-static int *places_in(const struct mpi_rank *self, const struct mpi_group *group)
+/* Searching. Programs ask for one rank at a time, so this must not take as long as a group is. */
+
+static int compare_by_id(const void *left, const void *right, void *group)
 {
-    int *places = malloc((size_t)self->comm_world.size * sizeof *places);
-    for (int id = 0; places && id < self->comm_world.size; id++)
-        places[id] = MPI_UNDEFINED;
-    for (int i = 0; places && i < group->size; i++)
-        places[group->ids[i]] = i;
-    return places;
+    const int *ids = ((const struct mpi_group *)group)->ids;
+    return ids[*(const int *)left] - ids[*(const int *)right];
+}
+
+static int searchable_group_find(struct mpi_rank *self, MPI_Group handle,
+                                 const struct mpi_group **found)
+{
+    TRY(mpi_group_find(self, handle, found));
+    struct mpi_group *group = (struct mpi_group *)*found;
+    if (group->by_id || group->size == 0)
+        return MPI_SUCCESS;
+    if (!(group->by_id = malloc((size_t)group->size * sizeof *group->by_id)))
+        return fail_no_memory();
+    for (int rank = 0; rank < group->size; rank++)
+        group->by_id[rank] = rank;
+    qsort_r(group->by_id, (size_t)group->size, sizeof *group->by_id, compare_by_id, group);
+    return MPI_SUCCESS;
+}
+
+/* The rank in a searchable group of the job's rank `id`, or MPI_UNDEFINED. */
+static int place_in(const struct mpi_group *group, int id)
+{
+    for (int low = 0, high = group->size; low < high;) {
+        int middle = low + (high - low) / 2, rank = group->by_id[middle];
+        if (group->ids[rank] == id)
+            return rank;
+        if (group->ids[rank] < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return MPI_UNDEFINED;
 }
 
 MPI_FUNCTION(Group_size, (MPI_Group, group), (int *, size))
@@ -112,7 +140,7 @@ MPI_FUNCTION(Group_free, (MPI_Group *, group))
     TRY(mpi_group_find(self, *group, &found));
     if (*group != MPI_GROUP_EMPTY) {
         handle_destroy(&self->handles, *group);
-        free((void *)found);
+        discard(self, (void *)found);
     }
     return give(group, MPI_GROUP_NULL);
 }
@@ -122,18 +150,15 @@ MPI_FUNCTION(Group_translate_ranks, (MPI_Group, from), (int, n), (const int *, r
 {
     const struct mpi_group *source, *target;
     TRY(mpi_group_find(self, from, &source));
-    TRY(mpi_group_find(self, to, &target));
+    TRY(searchable_group_find(self, to, &target));
     TRY(need_array(ranks, n));
     TRY(need_array(translated, n));
     for (int i = 0; i < n; i++)
         if (ranks[i] != MPI_PROC_NULL)
             TRY(below(MPI_ERR_RANK, ranks[i], source->size));
-    int *places = places_in(self, target);
-    if (!places)
-        return fail_no_memory();
     for (int i = 0; i < n; i++)
-        translated[i] = ranks[i] == MPI_PROC_NULL ? MPI_PROC_NULL : places[source->ids[ranks[i]]];
-    free(places);
+        translated[i] =
+            ranks[i] == MPI_PROC_NULL ? MPI_PROC_NULL : place_in(target, source->ids[ranks[i]]);
     return MPI_SUCCESS;
 }
 
@@ -141,15 +166,11 @@ MPI_FUNCTION(Group_compare, (MPI_Group, first), (MPI_Group, second), (int *, res
 {
     const struct mpi_group *a, *b;
     TRY(mpi_group_find(self, first, &a));
-    TRY(mpi_group_find(self, second, &b));
-    int *places = places_in(self, b);
-    if (!places)
-        return fail_no_memory();
+    TRY(searchable_group_find(self, second, &b));
     int likeness = a->size == b->size ? MPI_IDENT : MPI_UNEQUAL;
     for (int i = 0; i < a->size && likeness != MPI_UNEQUAL; i++)
-        if (places[a->ids[i]] != i)
-            likeness = places[a->ids[i]] == MPI_UNDEFINED ? MPI_UNEQUAL : MPI_SIMILAR;
-    free(places);
+        if (a->ids[i] != b->ids[i])
+            likeness = place_in(b, a->ids[i]) == MPI_UNDEFINED ? MPI_UNEQUAL : MPI_SIMILAR;
     return give(result, likeness);
 }
 
@@ -160,19 +181,17 @@ enum set_operation { UNION, INTERSECTION, DIFFERENCE };
 static int combine(struct mpi_rank *self, MPI_Group first, MPI_Group second,
                    enum set_operation operation, MPI_Group *newgroup)
 {
-    const struct mpi_group *a, *b;
-    TRY(mpi_group_find(self, first, &a));
-    TRY(mpi_group_find(self, second, &b));
     /* A union is the first group, and then the second less the first. */
-    const struct mpi_group *sifted = operation == UNION ? b : a;
-    int *places = places_in(self, operation == UNION ? a : b);
-    struct mpi_group *made = places ? allocate(a->size + b->size) : NULL;
-    for (int i = 0; made && operation == UNION && i < a->size; i++)
-        append(self, made, a->ids[i]);
+    const struct mpi_group *sifted, *sieve;
+    TRY(mpi_group_find(self, operation == UNION ? second : first, &sifted));
+    TRY(searchable_group_find(self, operation == UNION ? first : second, &sieve));
+    int kept_whole = operation == UNION ? sieve->size : 0;
+    struct mpi_group *made = allocate(kept_whole + sifted->size);
+    for (int i = 0; made && i < kept_whole; i++)
+        append(self, made, sieve->ids[i]);
     for (int i = 0; made && i < sifted->size; i++)
-        if ((places[sifted->ids[i]] != MPI_UNDEFINED) == (operation == INTERSECTION))
+        if ((place_in(sieve, sifted->ids[i]) != MPI_UNDEFINED) == (operation == INTERSECTION))
             append(self, made, sifted->ids[i]);
-    free(places);
     return publish(self, made, newgroup);
 }
 

@@ -150,6 +150,21 @@ MPI_FUNCTION(Comm_split_type, (MPI_Comm, comm), (int, type), (int, key), (MPI_In
     return split(self, parent, joins ? 0 : MPI_UNDEFINED, key, newcomm);
 }
 
+/* For a new communicator, or MPI_COMM_NULL, that is as large as the group. */
+static int expect_order(struct mpi_rank *self, MPI_Comm *newcomm, const struct mpi_group *members)
+{
+    struct mpi_comm *made = handle_object(&self->handles, &mpi_comm_kind, *newcomm);
+    for (int i = 0; made && i < members->size; i++) {
+        if (made->core->team->members[made->first + i].rank->id != members->ids[i]) {
+            mpi_comm_withdraw(self, made);
+            *newcomm = MPI_COMM_NULL;
+            return fail(MPI_ERR_NOT_SAME,
+                        "ranks disagree on the order of the group, first at its rank %d", i);
+        }
+    }
+    return MPI_SUCCESS;
+}
+
 MPI_FUNCTION(Comm_create, (MPI_Comm, comm), (MPI_Group, group), (MPI_Comm *, newcomm))
 {
     struct mpi_comm *parent;
@@ -161,7 +176,8 @@ MPI_FUNCTION(Comm_create, (MPI_Comm, comm), (MPI_Group, group), (MPI_Comm *, new
     /* Ranks may give different groups that do not overlap, so any member tells one from another. */
     TRY(split(self, parent, mpi_comm_is_inter(parent) ? 0 : members->ids[0], members->rank,
               newcomm));
-    return mpi_comm_expect_size(self, newcomm, members->size, "the group");
+    TRY(mpi_comm_expect_size(self, newcomm, members->size, "the group"));
+    return expect_order(self, newcomm, members);
 }
 
 MPI_FUNCTION(Intercomm_merge, (MPI_Comm, comm), (int, high), (MPI_Comm *, newcomm))

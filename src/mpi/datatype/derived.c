@@ -60,12 +60,11 @@ static void recipe_free(struct recipe *recipe)
 static int derived_create(struct mpi_rank *self, struct recipe *recipe, MPI_Datatype *newtype)
 {
     TRY(need(newtype));
-    struct derived *derived = malloc(sizeof *derived);
-    MPI_Datatype handle = derived ? handle_create(&self->handles, &datatype_kind, derived) : NULL;
-    if (!handle) {
-        free(derived);
-        return fail_no_memory();
-    }
+    void *handle;
+    struct derived *derived =
+        handle_allocate(&self->handles, &datatype_kind, sizeof *derived, &handle);
+    if (!derived)
+        return MPI_ERR_NO_MEM;
     *derived = (struct derived){.type = recipe->shapes->type, .owner = self, .recipe = *recipe};
     mpi_object_init(&derived->object, &datatype_kind, handle);
 

@@ -25,11 +25,29 @@ static void empty_status(MPI_Status *status)
         status->MPI_ERROR = MPI_SUCCESS;
 }
 
+/* An operation explains its error only once, so after a peek it is given the explanation back. */
+static COLD int outcome_amid_peeks(struct mpi_rank *self, struct mpi_request *request,
+                                   enum manner manner, MPI_Status *status)
+{
+    struct operation *operation = request->operation;
+    char *told = request->is_known_done ? operation->message : NULL;
+    if (told)
+        operation->message = NULL;
+    int error = request->kind->outcome(self, request, status);
+    if (told)
+        error_restore(error, told);
+    if (error && manner == PEEK && !request->kind->is_generalized)
+        operation->message = strdup(convene_error_message());
+    return error;
+}
+
 /* Gives the outcome of a request that is done and, unless peeking, completes it. */
 static ALWAYS_INLINE int conclude(struct mpi_rank *self, struct mpi_request *request,
                                   MPI_Request *handle, enum manner manner, MPI_Status *status)
 {
-    int error = request->kind->outcome(self, request, status);
+    int error = unlikely(manner == PEEK || request->is_known_done)
+                    ? outcome_amid_peeks(self, request, manner, status)
+                    : request->kind->outcome(self, request, status);
     if (unlikely(error) && request->comm != &self->comm_self)
         mpi_blame_departing(&request->comm->object);
     request->is_known_done = manner == PEEK;

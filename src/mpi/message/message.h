@@ -56,6 +56,31 @@ static inline MPI_Datatype datatype_for(int peer, MPI_Count count, MPI_Datatype 
     return unlikely(peer == MPI_PROC_NULL && count == 0) ? MPI_BYTE : datatype;
 }
 
+/* Around a blocking call, during which another thread of the rank may free its communicator or its
+ * datatype. The layout is a datatype's, or NULL. */
+
+static ALWAYS_INLINE void hold_arguments(const struct mpi_rank *self, struct mpi_comm *comm,
+                                         const struct layout *layout)
+{
+    if (unlikely(self->core->threaded)) {
+        mpi_comm_retain(comm);
+        if (layout)
+            datatype_retain(datatype_of_layout(layout));
+    }
+}
+
+static ALWAYS_INLINE void release_arguments(struct mpi_rank *self, struct mpi_comm *comm,
+                                            const struct layout *layout)
+{
+    if (unlikely(self->core->threaded)) {
+        if (comm->references == 1)
+            mpi_blame_departing(&comm->object);
+        if (layout)
+            datatype_release(datatype_of_layout(layout));
+        mpi_comm_release(self, comm);
+    }
+}
+
 static inline void status_of_arrival(MPI_Status *status, const struct mpi_comm *comm,
                                      struct arrival arrival)
 {

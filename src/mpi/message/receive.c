@@ -48,9 +48,12 @@ static inline int receive_in_form(struct mpi_rank *self, struct mpi_comm *comm,
         return form->mode == PERSISTENT ? MPI_SUCCESS : start(self, &receiving->request);
     }
     struct receive receive;
+    hold_arguments(self, comm, from.view.layout);
     begin_receive(comm, &receive, from);
     operation_wait(&receive.operation);
-    return end_receive(comm, &receive, form->status);
+    int error = end_receive(comm, &receive, form->status);
+    release_arguments(self, comm, from.view.layout);
+    return error;
 }
 
 #define RECV_PARAMETERS                                                                 \
@@ -92,9 +95,11 @@ static int receive_claimed(struct mpi_rank *self, struct claim *claim, struct vi
                            MPI_Status *status)
 {
     struct receive receive;
+    hold_arguments(self, claim->comm, buffer.layout);
     message_receive(claim->comm->core, &receive, buffer, claim->message);
     operation_wait(&receive.operation);
     int error = end_receive(claim->comm, &receive, status);
+    release_arguments(self, claim->comm, buffer.layout);
     if (error)
         mpi_blame_departing(&claim->comm->object);
     discard(self, claim);
@@ -104,8 +109,9 @@ static int receive_claimed(struct mpi_rank *self, struct claim *claim, struct vi
 void mpi_messages_drop_claimed(struct mpi_rank *self)
 {
     uint32_t cursor = 0;
+    struct view nowhere = {.layout = &predefined_type(MPI_BYTE)->layout};
     for (struct claim *claim; (claim = handle_next(&self->handles, &message_kind, &cursor));)
-        receive_claimed(self, claim, view_of_bytes(NULL, 0), MPI_STATUS_IGNORE);
+        receive_claimed(self, claim, nowhere, MPI_STATUS_IGNORE);
 }
 
 MPI_RECEIVE_FUNCTION(Mrecv, Imrecv, (void *, buf), (COUNT, count), (MPI_Datatype, datatype),
@@ -141,12 +147,10 @@ MPI_CONVERSIONS(Message, MPI_Message);
 static int claim_message(struct mpi_rank *self, struct mpi_comm *comm, struct message *message,
                          MPI_Message *handle)
 {
-    struct claim *claim = malloc(sizeof *claim);
-    MPI_Message made = claim ? handle_create(&self->handles, &message_kind, claim) : NULL;
-    if (!made) {
-        free(claim);
-        return fail_no_memory();
-    }
+    void *made;
+    struct claim *claim = handle_allocate(&self->handles, &message_kind, sizeof *claim, &made);
+    if (!claim)
+        return MPI_ERR_NO_MEM;
     if (!message_claim(comm->core, message)) {
         handle_destroy(&self->handles, made);
         free(claim);
@@ -157,7 +161,29 @@ static int claim_message(struct mpi_rank *self, struct mpi_comm *comm, struct me
     return give(handle, made);
 }
 
-/* Without a `answer` it waits. With a `handle` it claims the message. */
+static int look_for(struct mpi_rank *self, struct mpi_comm *comm, struct address from, int *answer,
+                    MPI_Message *handle, MPI_Status *status)
+{
+    do {
+        struct message *message;
+        int error = (answer ? probe_now : probe_wait)(comm->core, from, &message);
+        if (answer)
+            *answer = message != NULL;
+        TRY(from_core(error));
+        if (!message) {
+            rank_polled_in_vain(self->core);
+            return MPI_SUCCESS;
+        }
+        status_of_arrival(status, comm, message_arrival(message));
+        if (unlikely(self->core->job->strict))
+            order_hear(self->core);
+        if (handle)
+            TRY(claim_message(self, comm, message, handle));
+    } while (handle && *handle == MPI_MESSAGE_NULL);
+    return MPI_SUCCESS;
+}
+
+/* Without an `answer` it waits. With a `handle` it claims the message. */
 static int probe(struct mpi_rank *self, int source, int tag, MPI_Comm comm, int *answer,
                  MPI_Message *handle, MPI_Status *status)
 {
@@ -173,23 +199,10 @@ static int probe(struct mpi_rank *self, int source, int tag, MPI_Comm comm, int 
         status_fill(status, MPI_PROC_NULL, MPI_ANY_TAG, 0);
         return MPI_SUCCESS;
     }
-    do {
-        struct message *message;
-        int error = (answer ? probe_now : probe_wait)(found->core, from, &message);
-        if (answer)
-            *answer = message != NULL;
-        TRY(from_core(error));
-        if (!message) {
-            rank_polled_in_vain(self->core);
-            return MPI_SUCCESS;
-        }
-        status_of_arrival(status, found, message_arrival(message));
-        if (unlikely(self->core->job->strict))
-            order_hear(self->core);
-        if (handle)
-            TRY(claim_message(self, found, message, handle));
-    } while (handle && *handle == MPI_MESSAGE_NULL);
-    return MPI_SUCCESS;
+    hold_arguments(self, found, NULL);
+    int error = look_for(self, found, from, answer, handle, status);
+    release_arguments(self, found, NULL);
+    return error;
 }
 
 MPI_FUNCTION(Probe, (int, source), (int, tag), (MPI_Comm, comm), (MPI_Status *, status))

@@ -78,6 +78,29 @@ void mpi_request_orphan(struct mpi_rank *self, struct mpi_request *request)
     }
 }
 
+struct orphans_of {
+    struct mpi_rank *self;
+    const struct mpi_comm *comm;
+};
+
+static bool messages_are_reaped(void *subject)
+{
+    const struct orphans_of *orphans = subject;
+    list_for_each (link, &orphans->self->orphans) {
+        struct mpi_request *request = container_of(link, struct mpi_request, link);
+        if (request->comm == orphans->comm && request->operation->kind->type != OPERATION_OTHER &&
+            !mpi_orphan_reap(orphans->self, request))
+            return false;
+    }
+    return true;
+}
+
+void mpi_orphans_await(struct mpi_rank *self, const struct mpi_comm *comm)
+{
+    struct orphans_of orphans = {self, comm};
+    rank_wait(self->core, (struct wait){messages_are_reaped, &orphans, AWAIT_ANYBODY});
+}
+
 /* Leaving */
 
 /* Whether it is an active send or receive. Collectives are left to rank_leave(). */

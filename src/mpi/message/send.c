@@ -81,7 +81,10 @@ static inline int send_in_mode(struct mpi_rank *self, const void *buf, MPI_Count
         return send_buffered(self, found, to);
     if (unlikely(is_nobody(to.address)))
         return MPI_SUCCESS;
-    return from_core(send_run(found->core, to.view, to.address, core_mode(mode)));
+    hold_arguments(self, found, to.view.layout);
+    int error = send_run(found->core, to.view, to.address, core_mode(mode));
+    release_arguments(self, found, to.view.layout);
+    return from_core(error);
 }
 
 #define SEND(name, nonblocking, mode)                                                      \

@@ -23,11 +23,13 @@ static void step(struct operation *both)
     both->done = is_over(&pair->receive.operation) && is_sent;
 }
 
+/* The status tells only of the receive, so a send that was cancelled alone would be lost unseen. */
 static void cancel(struct operation *both)
 {
     struct pair *pair = container_of(both, struct pair, both);
-    operation_cancel(&pair->send.operation);
     operation_cancel(&pair->receive.operation);
+    if (pair->receive.operation.cancelled)
+        operation_cancel(&pair->send.operation);
 }
 
 static ALWAYS_INLINE int end_pair(const struct mpi_comm *comm, struct pair *pair,
@@ -54,12 +56,17 @@ static void destroy(struct mpi_request *request)
     free(pair->copy.view.base);
 }
 
+static ALWAYS_INLINE bool ends_overlap(struct endpoint to, struct endpoint from)
+{
+    return unlikely(views_overlap(to.view, 1, from.view, 1)) && !is_nobody(to.address) &&
+           !is_nobody(from.address);
+}
+
 static ALWAYS_INLINE int begin_pair(struct mpi_comm *comm, struct pair *pair, struct endpoint to,
                                     struct endpoint from)
 {
     pair->copy.view.base = NULL;
-    if (unlikely(views_overlap(to.view, 1, from.view, 1)) && !is_nobody(to.address) &&
-        !is_nobody(from.address)) {
+    if (ends_overlap(to, from)) {
         TRY(snapshot_take(to.view, &pair->copy));
         to.view = pair->copy.view;
     }
@@ -96,6 +103,25 @@ static int start_pair(struct mpi_rank *self, struct mpi_comm *comm, struct endpo
     return MPI_SUCCESS;
 }
 
+static ALWAYS_INLINE int exchange(struct mpi_rank *self, struct mpi_comm *comm, struct endpoint to,
+                                  struct endpoint from, const struct form *form)
+{
+    if (form->mode == NONBLOCKING)
+        return start_pair(self, comm, to, from, form->request);
+    struct pair pair;
+    TRY(begin_pair(comm, &pair, to, from));
+    hold_arguments(self, comm, to.view.layout);
+    hold_arguments(self, comm, from.view.layout);
+    operation_wait(&pair.receive.operation);
+    operation_wait(&pair.send.operation);
+    if (unlikely(pair.copy.view.base))
+        free(pair.copy.view.base);
+    int error = end_pair(comm, &pair, form->status);
+    release_arguments(self, comm, from.view.layout);
+    release_arguments(self, comm, to.view.layout);
+    return error;
+}
+
 MPI_RECEIVE_FUNCTION(Sendrecv, Isendrecv, (const void *, sendbuf), (COUNT, sendcount),
                      (MPI_Datatype, sendtype), (int, dest), (int, sendtag), (void *, recvbuf),
                      (COUNT, recvcount), (MPI_Datatype, recvtype), (int, source), (int, recvtag),
@@ -110,26 +136,24 @@ MPI_RECEIVE_FUNCTION(Sendrecv, Isendrecv, (const void *, sendbuf), (COUNT, sendc
     TRY(buffer_view(self, "receive ", recvbuf, recvcount, datatype_for(source, recvcount, recvtype),
                     &from.view));
     TRY(address_from(found, source, recvtag, &from.address));
-    if (unlikely(self->core->job->options.strict) && !strstr(self->core->call.name, "replace") &&
-        views_overlap(to.view, 1, from.view, 1) && dest != MPI_PROC_NULL && source != MPI_PROC_NULL)
+    if (unlikely(self->core->job->options.strict) && ends_overlap(to, from))
         return fail(MPI_ERR_BUFFER, "the send and receive buffers overlap; to use one buffer for "
                                     "both, call MPI_Sendrecv_replace");
-    if (form->mode == NONBLOCKING)
-        return start_pair(self, found, to, from, form->request);
-
-    struct pair pair;
-    TRY(begin_pair(found, &pair, to, from));
-    operation_wait(&pair.receive.operation);
-    operation_wait(&pair.send.operation);
-    if (unlikely(pair.copy.view.base))
-        free(pair.copy.view.base);
-    return end_pair(found, &pair, form->status);
+    return exchange(self, found, to, from, form);
 }
 
 MPI_RECEIVE_FUNCTION(Sendrecv_replace, Isendrecv_replace, (void *, buf), (COUNT, count),
                      (MPI_Datatype, datatype), (int, dest), (int, sendtag), (int, source),
                      (int, recvtag), (MPI_Comm, comm))
 {
-    return Sendrecv_body(self, buf, count, datatype, dest, sendtag, buf, count, datatype, source,
-                         recvtag, comm, form);
+    struct mpi_comm *found;
+    struct endpoint to, from;
+    TRY(mpi_comm_find(self, comm, &found));
+    if (dest == source)
+        datatype = datatype_for(dest, count, datatype);
+    TRY(mpi_buffer_view(self, buf, count, datatype, &to.view));
+    from.view = to.view;
+    TRY(address_to(found, dest, sendtag, &to.address));
+    TRY(address_from(found, source, recvtag, &from.address));
+    return exchange(self, found, to, from, form);
 }

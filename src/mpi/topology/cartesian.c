@@ -35,10 +35,14 @@ static int shifted(const struct topology *grid, int rank, int dimension, int64_t
 static struct topology *make_grid(int ndims, const int *dims, const int *periods, const int *kept,
                                   int rank)
 {
-    int count = 0;
+    int count = 0, size = 1;
     for (int d = 0; d < ndims; d++)
-        count += !kept || kept[d];
-    struct topology *grid = topology_create(MPI_CART, 2 * count, 2 * count, 2 * (size_t)count);
+        if (!kept || kept[d]) {
+            count++;
+            size *= dims[d];
+        }
+    struct topology *grid =
+        topology_create(MPI_CART, size, 2 * count, 2 * count, 2 * (size_t)count);
     if (!grid)
         return NULL;
     grid->dimensions.sizes = grid->spare;
@@ -86,16 +90,6 @@ MPI_FUNCTION(Cart_map, (MPI_Comm, comm), (int, ndims), (const int *, dims), (con
     return place_in_grid(found, ndims, dims, periods, newrank);
 }
 
-/* Keeps ranks apart that give different grids. */
-static int colour_of(const struct topology *grid)
-{
-    unsigned hash = 0;
-    for (int d = 0; d < grid->dimensions.count; d++)
-        hash =
-            1021 * hash + 2U * (unsigned)grid->dimensions.sizes[d] + !!grid->dimensions.periods[d];
-    return (int)(hash & INT32_MAX);
-}
-
 MPI_FUNCTION(Cart_create, (MPI_Comm, comm), (int, ndims), (const int *, dims),
              (const int *, periods), (int, reorder), (MPI_Comm *, newcomm))
 {
@@ -109,9 +103,8 @@ MPI_FUNCTION(Cart_create, (MPI_Comm, comm), (int, ndims), (const int *, dims),
     struct topology *grid = make_grid(ndims, dims, periods, NULL, place);
     if (!grid)
         return MPI_ERR_NO_MEM;
-    int places = stride_of(grid, -1);
-    TRY(topology_publish(self, parent, colour_of(grid), grid, newcomm));
-    return mpi_comm_expect_size(self, newcomm, places, "the grid");
+    int colour = topology_colour(grid->spare, 2 * (size_t)ndims, 0);
+    return topology_publish(self, parent, colour, grid, newcomm);
 }
 
 MPI_FUNCTION(Cart_sub, (MPI_Comm, comm), (const int *, remain_dims), (MPI_Comm *, newcomm))
@@ -120,15 +113,18 @@ MPI_FUNCTION(Cart_sub, (MPI_Comm, comm), (const int *, remain_dims), (MPI_Comm *
     TRY(topology_find(self, comm, MPI_CART, &parent));
     TRY(give(newcomm, MPI_COMM_NULL));
     const struct topology *whole = parent->topology;
-    int ndims = whole->dimensions.count, colour = 0, place = 0;
+    int ndims = whole->dimensions.count, part = 0, place = 0, choice = 0;
     TRY(need_array(remain_dims, ndims));
     for (int d = 0; d < ndims; d++) {
-        int *number = remain_dims[d] ? &place : &colour;
+        int *number = remain_dims[d] ? &place : &part;
+        choice = topology_colour((int[]){choice, remain_dims[d] != 0}, 2, 0);
         *number = *number * whole->dimensions.sizes[d] + coordinate_of(whole, parent->rank, d);
     }
     struct topology *grid =
         make_grid(ndims, whole->dimensions.sizes, whole->dimensions.periods, remain_dims, place);
-    return grid ? topology_publish(self, parent, colour, grid, newcomm) : MPI_ERR_NO_MEM;
+    if (!grid)
+        return MPI_ERR_NO_MEM;
+    return topology_publish(self, parent, topology_colour(&choice, 1, part), grid, newcomm);
 }
 
 MPI_FUNCTION(Cartdim_get, (MPI_Comm, comm), (int *, ndims))

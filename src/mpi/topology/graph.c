@@ -58,8 +58,8 @@ MPI_FUNCTION(Graph_create, (MPI_Comm, comm), (int, nnodes), (const int *, index)
         return topology_publish(self, parent, MPI_UNDEFINED, NULL, newcomm);
     int first = first_edge(index, parent->rank), degree = index[parent->rank] - first;
     int nedges = first_edge(index, nnodes);
-    struct topology *graph =
-        topology_create(MPI_GRAPH, degree, degree, (size_t)nnodes + (size_t)nedges);
+    size_t numbers = (size_t)nnodes + (size_t)nedges;
+    struct topology *graph = topology_create(MPI_GRAPH, nnodes, degree, degree, numbers);
     if (!graph)
         return MPI_ERR_NO_MEM;
 
@@ -67,7 +67,8 @@ MPI_FUNCTION(Graph_create, (MPI_Comm, comm), (int, nnodes), (const int *, index)
     copy_numbers(graph->nodes.edges = graph->spare + nnodes, edges, nedges);
     copy_numbers(graph->in.ranks, graph->nodes.edges + first, degree);
     copy_numbers(graph->out.ranks, graph->nodes.edges + first, degree);
-    return topology_publish(self, parent, 0, graph, newcomm);
+    return topology_publish(self, parent, topology_colour(graph->spare, numbers, 0), graph,
+                            newcomm);
 }
 
 MPI_FUNCTION(Graphdims_get, (MPI_Comm, comm), (int *, nnodes), (int *, nedges))
@@ -149,7 +150,7 @@ MPI_FUNCTION(Dist_graph_create_adjacent, (MPI_Comm, comm), (int, indegree), (con
     TRY(mpi_hints_find(self, info, &hints));
     TRY(check_edges(parent, "sources", indegree, sources, sourceweights));
     TRY(check_edges(parent, "destinations", outdegree, destinations, destweights));
-    struct topology *graph = topology_create(MPI_DIST_GRAPH, indegree, outdegree, 0);
+    struct topology *graph = topology_create(MPI_DIST_GRAPH, parent->size, indegree, outdegree, 0);
     if (!graph)
         return MPI_ERR_NO_MEM;
     graph->is_weighted = sourceweights != MPI_UNWEIGHTED && destweights != MPI_UNWEIGHTED;
@@ -184,14 +185,15 @@ static void add_edge(struct edges *edges, int *filled, int rank, int weight)
     edges->weights[(*filled)++] = weight;
 }
 
-static struct topology *read_notes(int rank, const struct note *notes, size_t count)
+static struct topology *read_notes(const struct mpi_comm *comm, const struct note *notes,
+                                   size_t count)
 {
-    int in = 0, out = 0;
+    int rank = comm->rank, in = 0, out = 0;
     for (size_t i = 0; i < count; i++) {
         in += notes[i].target == rank;
         out += notes[i].source == rank;
     }
-    struct topology *graph = topology_create(MPI_DIST_GRAPH, in, out, 0);
+    struct topology *graph = topology_create(MPI_DIST_GRAPH, comm->size, in, out, 0);
     in = out = 0;
     for (size_t i = 0; graph && i < count; i++) {
         if (notes[i].target == rank)
@@ -232,7 +234,7 @@ MPI_FUNCTION(Dist_graph_create, (MPI_Comm, comm), (int, n), (const int *, source
         return fail_no_memory();
     size_t count = write_notes(n, sources, degrees, destinations, weights, notes);
     int error = notes_deliver(parent, notes, count, &received, &count);
-    struct topology *graph = error ? NULL : read_notes(parent->rank, received, count);
+    struct topology *graph = error ? NULL : read_notes(parent, received, count);
     free(notes);
     free(received);
     if (!graph)

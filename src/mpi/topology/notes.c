@@ -1,96 +1,133 @@
-/* How ranks tell each other about edges while they build a graph. */
+/* How ranks tell each other about edges while they build a graph. Rank 0 sorts the post, so time
+ * and memory follow the number of ranks and edges, and not of pairs of ranks. */
 #include "mpi/topology/topology.h"
 
-/* For each rank, how many bytes of notes go to or come from it, and where they lie. */
-struct batches {
+/* Rank 0's: for each rank, how many bytes of notes come from or go to it, and where they lie. */
+struct post {
     int64_t *bytes, *offsets;
-    size_t total;
+    struct note *gathered, *sorted;
 };
 
-static void lay_end_to_end(struct batches *batches, int ranks)
+/* Returns the total. */
+static size_t lay_end_to_end(const struct post *post, int ranks)
 {
-    batches->total = 0;
+    int64_t total = 0;
     for (int rank = 0; rank < ranks; rank++) {
-        batches->offsets[rank] = (int64_t)batches->total;
-        batches->total += (size_t)batches->bytes[rank];
+        post->offsets[rank] = total;
+        total += post->bytes[rank];
     }
+    return (size_t)total;
 }
 
-static int alltoall(struct mpi_comm *comm, struct blocks send, struct blocks recv)
+/* A gather or scatter of each rank's `own` block. Rank 0 has them end to end at `all`. Unless they
+ * are all of a size, there is a `post` that gives their sizes. */
+static int run(struct mpi_comm *comm, enum collective_kind kind, struct view own, void *all,
+               const struct post *post)
 {
-    struct collective exchange;
-    exchange.call = (struct collective_call){send, recv, .kind = COLL_ALLTOALL,
-                                             .irregular = send.spread != NULL};
-    return from_core(collective_run(comm->core, &exchange));
+    struct spread spread;
+    struct blocks one = {.view = own}, many = {.view = view_of_bytes(all, post ? 0 : own.count)};
+    if (post && comm->rank == 0) {
+        spread = (struct spread){{post->bytes, true}, {post->offsets, true}, NULL};
+        many.spread = &spread;
+    }
+    struct collective collective;
+    collective.call =
+        (struct collective_call){kind == COLL_GATHER ? one : many, kind == COLL_GATHER ? many : one,
+                                 .kind = kind, .irregular = post != NULL};
+    return from_core(collective_run(comm->core, &collective));
 }
 
-static struct spread spread_of(struct batches batches)
+static void sort_by_receiver(const struct post *post, size_t count, int ranks)
 {
-    return (struct spread){{batches.bytes, true}, {batches.offsets, true}, NULL};
+    const int64_t size = sizeof(struct note);
+    memset(post->bytes, 0, (size_t)ranks * sizeof *post->bytes);
+    for (size_t i = 0; i < count; i++)
+        post->bytes[post->gathered[i].to] += size;
+    lay_end_to_end(post, ranks);
+    for (size_t i = 0; i < count; i++) {
+        int64_t *next = &post->offsets[post->gathered[i].to];
+        post->sorted[*next / size] = post->gathered[i];
+        *next += size;
+    }
+    lay_end_to_end(post, ranks);
 }
 
-static void sort_by_receiver(const struct mpi_comm *comm, const struct note *notes, size_t count,
-                             struct batches *out, struct note *sorted)
+static int collect(struct mpi_comm *comm, struct view own, struct post *post)
+{
+    int ranks = comm->rank == 0 ? comm->size : 0; /* that this one keeps the post for */
+    if (!(post->bytes = calloc(2 * (size_t)ranks + 1, sizeof *post->bytes)))
+        return fail_no_memory();
+    post->offsets = post->bytes + ranks;
+    int64_t bytes = (int64_t)own.count;
+    TRY(run(comm, COLL_GATHER, view_of_bytes(&bytes, sizeof bytes), post->bytes, NULL));
+    size_t count = lay_end_to_end(post, ranks) / sizeof(struct note);
+    if (!(post->gathered = calloc(2 * count + 1, sizeof *post->gathered)))
+        return fail_no_memory();
+    post->sorted = post->gathered + count;
+    TRY(run(comm, COLL_GATHER, own, post->gathered, post));
+    sort_by_receiver(post, count, ranks);
+    return MPI_SUCCESS;
+}
+
+static int hand_out(struct mpi_comm *comm, const struct post *post, struct note **received,
+                    size_t *count)
+{
+    int64_t bytes;
+    TRY(run(comm, COLL_SCATTER, view_of_bytes(&bytes, sizeof bytes), post->bytes, NULL));
+    *count = (size_t)bytes / sizeof **received;
+    if (!(*received = calloc(*count + 1, sizeof **received)))
+        return fail_no_memory();
+    return run(comm, COLL_SCATTER, view_of_bytes(*received, (size_t)bytes), post->sorted, post);
+}
+
+int notes_deliver(struct mpi_comm *comm, struct note *notes, size_t count, struct note **received,
+                  size_t *received_count)
 {
     for (size_t i = 0; i < count; i++)
-        out->bytes[notes[i].to] += (int64_t)sizeof *notes;
-    lay_end_to_end(out, comm->size);
-    for (size_t i = 0; i < count; i++) {
-        struct note *place = &sorted[(size_t)out->offsets[notes[i].to] / sizeof *notes];
-        *place = notes[i];
-        place->from = comm->rank;
-        out->offsets[notes[i].to] += (int64_t)sizeof *notes;
-    }
-    lay_end_to_end(out, comm->size);
-}
-
-static int exchange(struct mpi_comm *comm, const struct note *sorted, struct batches out,
-                    struct batches *in, struct note **received)
-{
-    TRY(alltoall(comm, (struct blocks){.view = view_of_bytes(out.bytes, sizeof *out.bytes)},
-                 (struct blocks){.view = view_of_bytes(in->bytes, sizeof *in->bytes)}));
-    lay_end_to_end(in, comm->size);
-    if (!(*received = malloc(in->total + 1)))
-        return fail_no_memory();
-    struct spread outgoing = spread_of(out), incoming = spread_of(*in);
-    return alltoall(comm, (struct blocks){view_of_bytes(sorted, 0), &outgoing},
-                    (struct blocks){view_of_bytes(*received, 0), &incoming});
-}
-
-int notes_deliver(struct mpi_comm *comm, const struct note *notes, size_t count,
-                  struct note **received, size_t *received_count)
-{
-    size_t ranks = (size_t)comm->size;
-    int64_t *numbers = calloc(1, 4 * ranks * sizeof *numbers + count * sizeof *notes);
+        notes[i].from = comm->rank;
     *received = NULL;
-    if (!numbers)
-        return fail_no_memory();
-    struct batches out = {numbers, numbers + ranks, 0},
-                   in = {numbers + 2 * ranks, numbers + 3 * ranks, 0};
-    struct note *sorted = (struct note *)(numbers + 4 * ranks);
-    sort_by_receiver(comm, notes, count, &out, sorted);
-    int error = exchange(comm, sorted, out, &in, received);
-    *received_count = in.total / sizeof *notes;
-    free(numbers);
+    struct post post = {0};
+    int error = collect(comm, view_of_bytes(notes, count * sizeof *notes), &post);
+    if (!error)
+        error = hand_out(comm, &post, received, received_count);
+    free(post.bytes);
+    free(post.gathered);
     return error;
 }
 
-/* Between two ranks, the nth edge out of the one is the nth edge into the other. `next` holds, for
- * each rank, the first of its notes that no edge has taken. */
-static void take_notes(struct topology *topology, const struct note *notes, size_t count,
-                       size_t *next)
+/* Matching edges. A note's `value` is the number of an edge into its sender. */
+
+enum { TAKEN = -1 };
+
+/* The first note from `rank` that no edge has taken, or NULL. Those taken come before the rest. */
+static struct note *first_untaken(struct note *notes, size_t count, int rank)
 {
-    for (size_t i = count; i-- > 0;)
-        next[notes[i].from] = i;
-    for (int edge = 0; edge < topology->out.count; edge++) {
-        int target = topology->out.ranks[edge];
-        if (next[target] < count && notes[next[target]].from == target)
-            topology->arrivals[edge] = notes[next[target]++].value;
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (notes[middle].from < rank ||
+            (notes[middle].from == rank && notes[middle].value == TAKEN))
+            low = middle + 1;
         else
-            topology->unmatched = target;
+            high = middle;
+    }
+    return low < count && notes[low].from == rank ? &notes[low] : NULL;
+}
+
+/* Between two ranks, the nth edge out of the one is the nth edge into the other. */
+static void take_notes(struct topology *topology, struct note *notes, size_t count)
+{
+    for (int edge = 0; edge < topology->out.count; edge++) {
+        struct note *note = first_untaken(notes, count, topology->out.ranks[edge]);
+        if (note) {
+            topology->arrivals[edge] = note->value;
+            note->value = TAKEN;
+        } else {
+            topology->unmatched = topology->out.ranks[edge];
+        }
     }
     for (size_t i = 0; i < count; i++)
-        if (next[notes[i].from] <= i)
+        if (notes[i].value != TAKEN)
             topology->unmatched = notes[i].from;
 }
 
@@ -98,16 +135,15 @@ int topology_match_edges(struct mpi_comm *comm)
 {
     struct topology *topology = comm->topology;
     size_t indegree = (size_t)topology->in.count, count;
-    struct note *notes = calloc(indegree + 1, sizeof *notes), *received = NULL;
-    size_t *next = calloc((size_t)comm->size, sizeof *next);
-    for (size_t edge = 0; notes && edge < indegree; edge++)
+    struct note *notes = calloc(indegree + 1, sizeof *notes), *received;
+    if (!notes)
+        return fail_no_memory();
+    for (size_t edge = 0; edge < indegree; edge++)
         notes[edge] = (struct note){.to = topology->in.ranks[edge], .value = (int)edge};
-    int error =
-        notes && next ? notes_deliver(comm, notes, indegree, &received, &count) : fail_no_memory();
+    int error = notes_deliver(comm, notes, indegree, &received, &count);
     if (!error)
-        take_notes(topology, received, count, next);
+        take_notes(topology, received, count);
     free(notes);
     free(received);
-    free(next);
     return error;
 }

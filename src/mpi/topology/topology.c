@@ -2,7 +2,7 @@
 
 #include "mpi/binding.h"
 
-struct topology *topology_create(int kind, int indegree, int outdegree, size_t spare)
+struct topology *topology_create(int kind, int size, int indegree, int outdegree, size_t spare)
 {
     size_t in = (size_t)indegree, out = (size_t)outdegree;
     struct topology *topology =
@@ -14,6 +14,7 @@ struct topology *topology_create(int kind, int indegree, int outdegree, size_t s
     int *ins = topology->spare + spare, *outs = ins + 2 * in;
     topology->references = 1;
     topology->kind = kind;
+    topology->size = size;
     topology->in = (struct edges){indegree, ins, ins + in};
     topology->out = (struct edges){outdegree, outs, outs + out};
     topology->arrivals = outs + 2 * out;
@@ -45,6 +46,14 @@ int topology_find(struct mpi_rank *self, MPI_Comm comm, int kind, struct mpi_com
     return MPI_SUCCESS;
 }
 
+int topology_colour(const int *numbers, size_t count, int part)
+{
+    uint32_t hash = 0;
+    for (size_t i = 0; i < count; i++)
+        hash = (hash + (uint32_t)numbers[i] + 1) * UINT32_C(0x9e3779b9);
+    return (int)((hash + (uint32_t)part) & INT32_MAX);
+}
+
 int topology_publish(struct mpi_rank *self, struct mpi_comm *parent, int colour,
                      struct topology *topology, MPI_Comm *newcomm)
 {
@@ -58,6 +67,8 @@ int topology_publish(struct mpi_rank *self, struct mpi_comm *parent, int colour,
         return error;
     }
     comm->topology = topology;
+    TRY(mpi_comm_expect_size(self, newcomm, topology->size,
+                             topology->kind == MPI_CART ? "the grid" : "the graph"));
     if (topology->kind != MPI_CART && (error = topology_match_edges(comm))) {
         mpi_comm_withdraw(self, comm);
         *newcomm = MPI_COMM_NULL;

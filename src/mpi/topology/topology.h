@@ -15,6 +15,7 @@ struct edges {
 struct topology {
     int references;
     int kind; /* MPI_CART, MPI_GRAPH or MPI_DIST_GRAPH */
+    int size; /* that its communicator must have */
     struct edges in, out;
     int *arrivals;                /* for each edge out, its number among its target's edges in */
     struct neighbours neighbours; /* the same, for the engine */
@@ -32,7 +33,7 @@ struct topology {
 };
 
 /* With room for its edges and `spare` more numbers. NULL, with a message, without memory. */
-struct topology *topology_create(int kind, int indegree, int outdegree, size_t spare);
+struct topology *topology_create(int kind, int size, int indegree, int outdegree, size_t spare);
 
 /* Both ignore NULL. */
 struct topology *topology_retain(struct topology *topology);
@@ -41,8 +42,12 @@ void topology_release(struct topology *topology);
 /* The topology of a communicator, which must be of that kind. */
 int topology_find(struct mpi_rank *self, MPI_Comm comm, int kind, struct mpi_comm **found);
 
+/* A colour that keeps apart ranks whose `numbers` differ, or whose `part` does. */
+int topology_colour(const int *numbers, size_t count, int part);
+
 /* Collective: gives ranks of one colour a communicator in their old order, and it the topology. It
- * takes over the topology, which is NULL where the colour is negative. */
+ * takes over the topology, which is NULL where the colour is negative, and fails if that is for
+ * another number of ranks. */
 int topology_publish(struct mpi_rank *self, struct mpi_comm *parent, int colour,
                      struct topology *topology, MPI_Comm *newcomm);
 
@@ -59,10 +64,10 @@ struct note {
     int source, target, value;
 };
 
-/* Collective: delivers each rank's notes. `*received`, from malloc, holds them by sender, and then
- * in the order given. */
-int notes_deliver(struct mpi_comm *comm, const struct note *notes, size_t count,
-                  struct note **received, size_t *received_count);
+/* Collective: signs and delivers each rank's notes. `*received`, from malloc, holds them by sender,
+ * and then in the order given. */
+int notes_deliver(struct mpi_comm *comm, struct note *notes, size_t count, struct note **received,
+                  size_t *received_count);
 
 /* Collective: sets `arrivals` and `unmatched` of a graph's communicator. */
 int topology_match_edges(struct mpi_comm *comm);

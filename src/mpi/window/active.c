@@ -159,8 +159,8 @@ MPI_FUNCTION(Win_post, (MPI_Group, group), (int, assert), (MPI_Win, win))
         rules_post(window, assert);
     window->completions_due += (uint64_t)epoch->count;
     for (int i = 0; i < epoch->count; i++) {
-        atomic_store(exposure(window, window->rank, epoch->ranks[i]),
-                     true); /* Partner: has_posted(). */
+        /* Partner: has_posted(). */
+        atomic_store(exposure(window, window->rank, epoch->ranks[i]), true);
         window_wake(window, epoch->ranks[i]);
     }
     return MPI_SUCCESS;

@@ -67,6 +67,30 @@ static struct guard *guard_of(const struct remote *remote)
     return &window_target(remote->window, remote->rank)->window->guard;
 }
 
+static ALWAYS_INLINE void fetch_and_apply(const struct remote *remote, const struct update *update,
+                                          const struct view *result, size_t bytes)
+{
+    guard_take(guard_of(remote));
+    if (result)
+        view_copy(*result, remote->data, 0, bytes);
+    apply(&remote->data, update);
+    guard_release(guard_of(remote));
+    if (result)
+        window_poll(remote->window);
+}
+
+/* MPI wants the operand and the result apart, but programs pass one variable as both. */
+static COLD int fetch_over_operand(const struct remote *remote, struct update update,
+                                   struct view result, size_t bytes)
+{
+    struct snapshot operand;
+    TRY(snapshot_take(update.origin, &operand));
+    update.origin = operand.view;
+    fetch_and_apply(remote, &update, &result, bytes);
+    free(operand.view.base);
+    return MPI_SUCCESS;
+}
+
 /* `result`, unless NULL, gets what the target held before. */
 static ALWAYS_INLINE int accumulate(struct remote *remote, struct view origin, MPI_Op op,
                                     const struct view *result)
@@ -90,13 +114,9 @@ static ALWAYS_INLINE int accumulate(struct remote *remote, struct view origin, M
                          op == MPI_NO_OP ? ACCESS_READS_ATOMICALLY : ACCESS_UPDATES_ATOMICALLY,
                          &origin, result));
 
-    guard_take(guard_of(remote));
-    if (result)
-        view_copy(*result, remote->data, 0, bytes);
-    apply(&remote->data, &update);
-    guard_release(guard_of(remote));
-    if (result)
-        window_poll(remote->window);
+    if (result && unlikely(views_overlap(origin, 1, *result, 1)))
+        return fetch_over_operand(remote, update, *result, bytes);
+    fetch_and_apply(remote, &update, result, bytes);
     return MPI_SUCCESS;
 }
 

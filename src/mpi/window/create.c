@@ -34,8 +34,10 @@ static void release(struct mpi_rank *self, void *object)
         comm_release(window->comm);
     if (!directory) {
         free_window(window);
-    } else if (atomic_fetch_sub(&directory->references, 1) ==
-               1) { /* partner: the same, elsewhere */
+        return;
+    }
+    /* Partner: itself. Every rank's accesses precede the freeing. */
+    if (atomic_fetch_sub(&directory->references, 1) == 1) {
         for (int rank = 0; rank < ranks; rank++)
             free_window(directory->targets[rank].window);
         free(directory);

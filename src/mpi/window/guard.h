@@ -33,8 +33,8 @@ static inline void guard_take(struct guard *guard)
 
 static inline void guard_release(struct guard *guard)
 {
-    atomic_store_explicit(&guard->is_held, false,
-                          memory_order_release); /* Partner: guard_take(). */
+    /* Partner: guard_take(). */
+    atomic_store_explicit(&guard->is_held, false, memory_order_release);
 }
 
 #endif

@@ -179,7 +179,7 @@ MPI_FUNCTION(Win_get_errhandler, (MPI_Win, win), (MPI_Errhandler *, errhandler))
 {
     struct window *window;
     TRY(window_find(self, win, &window));
-    return mpi_errhandler_get(&window->object, errhandler);
+    return mpi_errhandler_get(self, &window->object, errhandler);
 }
 
 MPI_FUNCTION(Win_call_errhandler, (MPI_Win, win), (int, errorcode))

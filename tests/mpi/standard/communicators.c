@@ -75,6 +75,28 @@ static void expect_reversed(MPI_Comm comm, unsigned members)
     MPI_Comm_free(&comm);
 }
 
+MPI_CASE(ranks_translate_between_groups_in_any_order, 1)
+{
+    uint64_t seed = (uint64_t)rank;
+    for (int trial = 0; trial < 30; trial++) {
+        int order[32], places[32], count = random_below(&seed, size + 1);
+        for (int i = 0; i < size; i++) {
+            int other = random_below(&seed, i + 1);
+            order[i] = i;
+            order[i] = order[other];
+            order[other] = i;
+        }
+        MPI_Group world, part;
+        MPI_Comm_group(WORLD, &world);
+        MPI_Group_incl(world, count, order, &part);
+        MPI_Group_translate_ranks(world, size, order, part, places);
+        for (int i = 0; i < size; i++)
+            EXPECT_EQUAL(places[i], i < count ? i : MPI_UNDEFINED);
+        MPI_Group_free(&world);
+        MPI_Group_free(&part);
+    }
+}
+
 MPI_CASE(every_constructor_makes_the_same_communicator, 1)
 {
     uint64_t seed = 3;

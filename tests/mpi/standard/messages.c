@@ -1,4 +1,6 @@
 /* Point-to-point calls. */
+#include <pthread.h>
+
 #include "case.h"
 
 enum { LARGE = 20000 };
@@ -193,4 +195,79 @@ MPI_CASE(a_cancelled_receive_may_start_again, 1)
         MPI_Barrier(WORLD);
     }
     MPI_Request_free(&request);
+}
+
+MPI_CASE(disconnecting_waits_for_a_send_that_was_freed, 2)
+{
+    int *numbers = numbers_from(rank, LARGE);
+    MPI_Comm comm;
+    MPI_Request request;
+    MPI_Comm_dup(WORLD, &comm);
+    if (rank == 0) {
+        MPI_Isend(numbers, LARGE, MPI_INT, 1, 0, comm, &request);
+        MPI_Request_free(&request);
+    } else if (rank == 1) {
+        MPI_Recv(numbers, LARGE, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE);
+        expect_numbers(numbers, 0, LARGE);
+    }
+    MPI_Comm_disconnect(&comm);
+    free(memset(numbers, 0, LARGE * sizeof *numbers));
+}
+
+/* Blocking calls with every other int as their datatype. */
+struct listener {
+    MPI_Comm comm;
+    MPI_Datatype type;
+    int *numbers;
+    bool only_sends;
+};
+
+static void *talk_to_rank_1(void *arg)
+{
+    struct listener listener = *(struct listener *)arg;
+    MPI_Status status;
+    if (listener.only_sends) {
+        MPI_Ssend(listener.numbers, 1, listener.type, 1, 0, listener.comm);
+        return NULL;
+    }
+    MPI_Sendrecv(NULL, 0, MPI_INT, 1, 0, listener.numbers, 1, listener.type, 1, 0, listener.comm,
+                 &status);
+    EXPECT_EQUAL(status.MPI_SOURCE, 1);
+    return NULL;
+}
+
+MPI_CASE(a_blocking_call_outlives_what_another_thread_frees, 2)
+{
+    int level;
+    MPI_Query_thread(&level);
+    for (int only_sends = 0; only_sends < 2 && level == MPI_THREAD_MULTIPLE; only_sends++) {
+        int *numbers = numbers_from(rank, LARGE);
+        struct listener listener = {.numbers = numbers, .only_sends = only_sends};
+        pthread_t thread;
+        MPI_Comm_dup(WORLD, &listener.comm);
+        MPI_Type_vector(LARGE / 2, 1, 2, MPI_INT, &listener.type);
+        MPI_Type_commit(&listener.type);
+        MPI_Comm comm = listener.comm;
+        MPI_Datatype type = listener.type;
+        if (rank == 0)
+            EXPECT(pthread_create(&thread, NULL, talk_to_rank_1, &listener) == 0);
+        if (rank == 1)
+            MPI_Probe(0, 0, comm, MPI_STATUS_IGNORE);
+        MPI_Barrier(WORLD); /* so the thread is in its call */
+        MPI_Type_free(&type);
+        if (rank != 1)
+            MPI_Comm_free(&comm);
+        MPI_Barrier(WORLD);
+        if (rank == 1) {
+            MPI_Recv(numbers, LARGE / 2, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE);
+            if (!only_sends)
+                MPI_Send(numbers, LARGE / 2, MPI_INT, 0, 0, comm);
+            MPI_Comm_free(&comm);
+        }
+        if (rank == 0)
+            pthread_join(thread, NULL);
+        for (int i = 0; i < LARGE / 2 && rank == only_sends; i++)
+            EXPECT_EQUAL(numbers[only_sends ? i : 2 * i], only_sends ? 2 * i : 1 + i);
+        free(numbers);
+    }
 }
