@@ -33,10 +33,21 @@ int mpi_enter_slowly(struct call call, enum call_time time)
     return error;
 }
 
+/* A death waits only for those of the rank's threads that wait. One that had let go of the rank for
+ * a callback or a pause may come back to find that it has ended, and then must touch nothing. */
+static void stop_if_ended_meanwhile(struct mpi_rank *self)
+{
+    if (self->has_left && mpi_rank_phase(self) == MPI_PHASE_DEAD) {
+        rank_suspend(self->core);
+        mpi_thread_stop(self);
+    }
+}
+
 static void leave_rank(struct mpi_rank *self)
 {
     if (mpi_thread.in_operator)
         return;
+    stop_if_ended_meanwhile(self);
     rank_exit(self->core);
     if (mpi_rank_phase(self) == MPI_PHASE_DEAD) /* on another of its threads */
         mpi_thread_stop(self);
@@ -125,8 +136,10 @@ struct suspended_call mpi_suspend(struct mpi_rank *self)
 
 void mpi_resume(struct mpi_rank *self, struct suspended_call suspended)
 {
-    if (!mpi_thread.in_operator)
+    if (!mpi_thread.in_operator) {
         rank_resume(self->core, suspended.call);
+        stop_if_ended_meanwhile(self);
+    }
     mpi_thread.callbacks--;
     mpi_blame(suspended.blamed);
 }

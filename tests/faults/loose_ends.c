@@ -182,17 +182,17 @@ SCENE(a_dead_rank_gives_up_locking_all, "")
     die_waiting_for_a_lock(rank, true);
 }
 
-/* The first request of MPI_Waitall has it start the thread, so that the wait has surely begun. */
-static void *die_once_waiting(void *unused)
+static void *die(void *unused)
 {
     (void)unused;
     convene_mpi_die();
 }
 
+/* As a query function, so the rank dies in a callback of MPI_Waitall or in the wait after it. */
 static int start_dying(void *state, MPI_Status *status)
 {
     (void)state, (void)status;
-    run_detached(die_once_waiting, NULL);
+    run_detached(die, NULL);
     return MPI_SUCCESS;
 }
 
@@ -217,6 +217,17 @@ SCENE(a_death_ends_a_wait_for_a_generalized_request, "")
     EXPECT_CLASS(MPI_Barrier(WORLD), MPIX_ERR_PROC_FAILED);
 }
 
+SCENE(a_death_stops_a_thread_that_polls, "")
+{
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
+    if (rank == 1) {
+        run_detached(die, NULL);
+        for (;;)
+            MPI_Iprobe(0, 0, MPI_COMM_SELF, &(int){0}, MPI_STATUS_IGNORE);
+    }
+    EXPECT_CLASS(MPI_Barrier(WORLD), MPIX_ERR_PROC_FAILED);
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("loose ends of faults");
@@ -231,5 +242,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_dead_rank_takes_no_lock);
     tcase_add_test(tests, a_dead_rank_gives_up_locking_all);
     tcase_add_test(tests, a_death_ends_a_wait_for_a_generalized_request);
+    tcase_add_test(tests, a_death_stops_a_thread_that_polls);
     return suite;
 }

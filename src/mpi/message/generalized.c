@@ -51,12 +51,14 @@ int generalized_free(struct mpi_rank *self, struct mpi_request *request)
     generalized->is_freed = true;
     if (!generalized->operation.done)
         return MPI_SUCCESS;
+    MPI_Grequest_free_function *free_fn =
+        generalized->operation.error ? NULL : generalized->free_fn;
+    void *extra_state = generalized->extra_state;
     handle_destroy(&self->handles, generalized->handle);
-    struct suspended_call suspended = mpi_suspend(self);
-    bool must_call = generalized->free_fn && !generalized->operation.error;
-    int error = must_call ? generalized->free_fn(generalized->extra_state) : MPI_SUCCESS;
-    mpi_resume(self, suspended);
     mpi_request_recycle(self, request);
+    struct suspended_call suspended = mpi_suspend(self);
+    int error = free_fn ? free_fn(extra_state) : MPI_SUCCESS;
+    mpi_resume(self, suspended);
     return explain("free", error);
 }
 
