@@ -44,9 +44,8 @@ int job_finding(const struct job *job)
                  : CONVENE_OK;
 }
 
-static enum patience patience_for(int ranks)
+static enum patience patience_for(int ranks, struct cpus cpus)
 {
-    struct cpus cpus = cpus_available();
     if (ranks <= cpus.usable)
         return PATIENCE_SPIN;
     /* Under a quota a yield may find nobody else on its processor, and so would be a spin. */
@@ -93,7 +92,9 @@ static bool choose_behaviour(struct job *job, struct job_settings settings)
 {
     job->early_leave = settings.early_leave && !job->options.strict;
     if (!job->options.seeded || settings.joinable) {
-        job->patience = patience_for(job->bridge ? job->bridge->crowd : job->size);
+        struct cpus cpus = cpus_available();
+        job->processors = cpus.usable;
+        job->patience = patience_for(job->bridge ? job->bridge->crowd : job->size, cpus);
         return true;
     }
     if (!schedule_attach(job, job->options.seed))

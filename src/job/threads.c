@@ -26,7 +26,7 @@ struct thread {
 static void end_rank(void *subject)
 {
     struct rank *rank = subject;
-    backoff_leave_home();
+    seating_leave();
     if (rank->job->schedule)
         schedule_leave(rank);
 }
@@ -54,9 +54,9 @@ static void *thread_main(void *arg)
     while ((gate = atomic_load(&launch->gate)) == GATE_SHUT)
         if (!backoff_yield(&backoff))
             futex_wait(&launch->gate, GATE_SHUT, FUTEX_BITSET_MATCH_ANY);
+    if (job->patience == PATIENCE_YIELD && !job->bridge) /* those are placed already */
+        seating_take(&thread->rank->presence, thread->rank->id, job->size, job->processors);
     backoff_note_running();
-    if (!job->schedule && !job->bridge) /* those are placed already */
-        backoff_set_home(thread->rank->id, job->size);
     if (gate == GATE_OPEN)
         run_rank(thread);
     return NULL;

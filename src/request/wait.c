@@ -1,7 +1,5 @@
 #include "request/wait.h"
 
-#include <sched.h>
-
 #include "request/schedule.h"
 #include "request/spin.h"
 #include "request/stall.h"
@@ -33,8 +31,7 @@ static bool pause_once(struct rank *rank, struct backoff *backoff)
 static void yield(struct rank *rank)
 {
     struct call call = rank_suspend(rank);
-    sched_yield();
-    backoff_note_running();
+    backoff_stand_aside();
     rank_resume(rank, call);
 }
 
@@ -94,8 +91,10 @@ void rank_wait_for(struct rank *rank, struct wait wait, const struct operations 
                    uint64_t event)
 {
     const struct job *job = rank->job;
-    const struct backoff fresh = {.patience = job->schedule ? PATIENCE_SLEEP : job->patience,
-                                  .event = event};
+    const struct backoff fresh = {
+        .patience = job->schedule ? PATIENCE_SLEEP : job->patience,
+        .prospect = {event, wait.awaited,
+                     wait.awaited >= 0 ? &job->ranks[wait.awaited].presence : NULL}};
     struct backoff backoff = fresh;
     rank->waiting_threads++;
     while (!wait.is_over(wait.subject)) {

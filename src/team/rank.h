@@ -33,6 +33,7 @@ struct job_hooks {
 
 struct job {
     int size;
+    int processors;         /* that it can keep busy */
     enum patience patience; /* PATIENCE_SPIN only if each rank has a processor */
     bool early_leave;       /* a rank may leave a collective once its part is done, as in MPI */
     convene_options options;
@@ -97,6 +98,8 @@ struct rank {
     _Atomic bool is_dead, is_buried; /* see job/kill.h */
     _Atomic int live_threads; /* that it has started, directly or not; kept by launch/threads.c */
     _Atomic int awaited; /* while it sleeps: whose departure it must hear of; see struct wait */
+
+    struct presence presence;
 
     /* The rank's own. If `threaded`, they are guarded by `lock`, as is all that the rank owns. */
     _Alignas(CACHE_LINE) struct call call;

@@ -1,5 +1,6 @@
 /* What holds because ranks are threads of one process. */
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -235,6 +236,34 @@ START_TEST(openmp_threads_join_a_team)
 END_TEST
 #endif
 
+/* Long enough for ranks to pair up and part again; see sync/seating.h. */
+static int rally_with_each_partner(convene_comm *comm, void *allowed)
+{
+    int rank = convene_rank(comm);
+    for (int distance = 1; distance < RANKS; distance++) {
+        int partner = rank ^ distance, count = 0;
+        for (int stroke = 0; stroke < 400; stroke++, count++) {
+            if (stroke % 2 == (rank < partner))
+                EXPECT_OK(convene_send(comm, &count, 1, CONVENE_INT32, partner, 0));
+            else
+                EXPECT_OK(convene_recv(comm, &count, 1, CONVENE_INT32, partner, 0, NULL));
+            EXPECT(count == stroke);
+        }
+    }
+    cpu_set_t own;
+    EXPECT(sched_getaffinity(0, sizeof own, &own) == 0 && CPU_EQUAL(&own, (cpu_set_t *)allowed));
+    return 0;
+}
+
+START_TEST(ranks_that_share_processors_are_not_left_bound)
+{
+    cpu_set_t allowed;
+    ck_assert_int_eq(sched_getaffinity(0, sizeof allowed, &allowed), 0);
+    setenv("CONVENE_CPUS", "2", 1);
+    EXPECT_OK(convene_run(RANKS, rally_with_each_partner, &allowed));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("threads");
@@ -244,6 +273,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, run_refuses_bad_arguments);
     tcase_add_test(tests, rank_that_exits_its_thread_has_left);
     tcase_add_test(tests, teams_run_at_once_and_inside_each_other);
+    tcase_add_test(tests, ranks_that_share_processors_are_not_left_bound);
     tcase_add_loop_test(tests, large_team, 130, 131);
     tcase_add_loop_test(add_slow_case(suite, "huge"), large_team, 4096, 4097);
 
