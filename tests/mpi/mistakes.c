@@ -253,7 +253,7 @@ MPI_CASE(finalize_reports_a_call_that_only_the_root_made, 3)
     EXPECT(rank > 0 || error != MPI_SUCCESS);
 }
 
-MPI_CASE(only_memory_limits_communicators, 1)
+SLOW_MPI_CASE(only_memory_limits_communicators, 1)
 {
     MPI_Comm comm = WORLD;
     for (int i = 0; i < 100000; i++)
@@ -262,7 +262,7 @@ MPI_CASE(only_memory_limits_communicators, 1)
 }
 
 /* In the order that makes a plain list slowest: first the messages wait, then the receives. */
-MPI_CASE(long_queues_match_by_tag, 2)
+SLOW_MPI_CASE(long_queues_match_by_tag, 2)
 {
     enum { PENDING = 100000 };
     int *tags = allocate(PENDING, sizeof *tags);
@@ -406,8 +406,12 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("MPI mistakes");
-    for (int i = 0; i < mpi_case_count; i++)
-        tcase_add_loop_test(add_case(suite, mpi_cases[i].name), mistake, i, i + 1);
+    for (int i = 0; i < mpi_case_count; i++) {
+        TCase *tests = add_case(suite, mpi_cases[i].name);
+        if (mpi_cases[i].is_slow) /* enough to run only once */
+            tcase_set_tags(tests, "unseeded");
+        tcase_add_loop_test(tests, mistake, i, i + 1);
+    }
     TCase *jobs = add_case(suite, "jobs");
     tcase_add_loop_test(jobs, a_failure_ends_the_job_and_not_the_process, 0, 3);
     tcase_add_test(jobs, a_claimed_send_does_not_hide_that_its_rank_has_gone);
