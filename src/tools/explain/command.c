@@ -228,14 +228,16 @@ struct command command_read(int argc, char **argv)
     return command;
 }
 
+const char *const spread_names[SPREAD_COUNT] = {[CONVENE_SPREAD_BINOMIAL] = "binomial",
+                                                [CONVENE_SPREAD_KARY] = "kary",
+                                                [CONVENE_SPREAD_LAME] = "lame",
+                                                [CONVENE_SPREAD_OPTIMAL] = "optimal",
+                                                [CONVENE_SPREAD_GOSSIP] = "gossip"};
+
 static convene_spread spread_named(const char *name)
 {
-    static const char *const trees[] = {[CONVENE_SPREAD_BINOMIAL] = "binomial",
-                                        [CONVENE_SPREAD_KARY] = "kary",
-                                        [CONVENE_SPREAD_LAME] = "lame",
-                                        [CONVENE_SPREAD_OPTIMAL] = "optimal"};
-    for (size_t i = 0; i < array_length(trees); i++)
-        if (names_match(name, trees[i]))
+    for (size_t i = 0; i < SPREAD_COUNT; i++)
+        if (names_match(name, spread_names[i]))
             return (convene_spread)i;
     errx(EXIT_USAGE,
          "a corrected broadcast spreads by binomial, kary, lame, optimal or gossip, not by %s",

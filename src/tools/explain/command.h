@@ -16,6 +16,10 @@ struct command {
 
 struct command command_read(int argc, char **argv);
 
+/* By convene_spread. */
+enum { SPREAD_COUNT = CONVENE_SPREAD_GOSSIP + 1 };
+extern const char *const spread_names[SPREAD_COUNT];
+
 /* Gives the experiment the algorithm of that name. */
 void choose_algorithm(struct experiment *experiment, const char *name);
 

@@ -86,12 +86,11 @@ static void explain(const struct command *command)
 /* Returns how many there are. */
 static size_t list_rivals(const struct experiment *model, struct experiment *rivals)
 {
-    static const char *const spreads[] = {"binomial", "kary", "lame", "optimal", "gossip"};
     size_t count = 0, index = 0;
     if (model->is_corrected) {
-        for (; count < array_length(spreads); count++) {
+        for (; count < SPREAD_COUNT; count++) {
             rivals[count] = *model;
-            choose_algorithm(&rivals[count], spreads[count]);
+            choose_algorithm(&rivals[count], spread_names[count]);
         }
         return count;
     }
