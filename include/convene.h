@@ -313,7 +313,8 @@ int convene_sendrecv(convene_comm *comm, const void *send, size_t send_count, in
                      size_t recv_count, int from, convene_type type, int tag,
                      convene_status *status);
 
-/* Describes the next matching message without receiving it; convene_iprobe() does not wait. */
+/* Describes the next matching message without receiving it; convene_iprobe() does not wait.
+ * Once any rank's body has failed, it and convene_test() fail if they find nothing. */
 int convene_probe(convene_comm *comm, int from, int tag, convene_status *status);
 int convene_iprobe(convene_comm *comm, int from, int tag, bool *found, convene_status *status);
 

@@ -163,7 +163,7 @@ static int probe(convene_comm *comm, struct address from, bool *found, convene_s
         *found = message != NULL;
     TRY(error);
     if (!message)
-        return rank_polled_in_vain(comm->rank);
+        return native_polled_in_vain(comm);
     struct arrival arrival = message_arrival(message);
     status_set(status, &arrival, false);
     return CONVENE_OK;

@@ -55,6 +55,16 @@ void status_set(convene_status *status, const struct arrival *arrival, bool canc
         *status = (convene_status){CONVENE_ANY_SOURCE, CONVENE_ANY_TAG, 0, cancelled};
 }
 
+int native_polled_in_vain(const struct convene_comm *comm)
+{
+    TRY(rank_polled_in_vain(comm->rank));
+    const struct rank *failed = atomic_load(&comm->rank->job->failed_body);
+    if (unlikely(failed) && comm->lane != LANE_CORRECTED_BCAST) /* which only looks in passing */
+        return fail(CONVENE_ERR_RANK_LEFT, "nothing has come, and rank %d's body has failed",
+                    failed->id);
+    return CONVENE_OK;
+}
+
 static struct rank *rank_of(const convene_request *request)
 {
     return request->operation->comm->rank;
@@ -114,8 +124,8 @@ int convene_test(convene_request **request, bool *done, convene_status *status)
         (operation_test(operation) ||
          (operation->peer >= 0 && operation_give_up_if_stranded(operation))))
         return complete_and_exit(request, status);
-    int error =
-        operation_is_held_up(operation) ? fail_as_held_up(operation) : rank_polled_in_vain(rank);
+    int error = operation_is_held_up(operation) ? fail_as_held_up(operation)
+                                                : native_polled_in_vain(operation->comm);
     if (unlikely(error == CONVENE_ERR_DEADLOCK)) {
         operation_abandon(operation, error);
         if (operation_test(operation))

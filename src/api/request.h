@@ -38,6 +38,10 @@ void request_free(struct convene_comm *comm, convene_request **handle);
 /* `arrival` is NULL for anything but a message; `status` may be NULL. */
 void status_set(convene_status *status, const struct arrival *arrival, bool cancelled);
 
+/* For a test or probe that found nothing. Once a body has failed it fails too: a loop of them is a
+ * wait that nothing else would release. */
+int native_polled_in_vain(const struct convene_comm *comm);
+
 /* Ends the rank's part in its job, with whatever it has left pending. */
 void native_leave(struct rank *rank);
 void native_free_requests(struct rank *rank);

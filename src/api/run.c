@@ -60,6 +60,7 @@ static void run_body(struct run *run, struct rank *rank)
         free(cause);
         trace_note_failure(rank->job, rank->id, convene_error_message());
         run->message = error_take();
+        atomic_store(&rank->job->failed_body, rank); /* Partner: native_polled_in_vain(). */
     }
 }
 

@@ -49,7 +49,8 @@ struct job {
     struct bell *bells;
     struct mailbox *mailboxes;
     struct team *world;
-    convene_team *joinable; /* if it runs on threads that the caller already has */
+    convene_team *joinable;             /* if it runs on threads that the caller already has */
+    _Atomic(struct rank *) failed_body; /* of a native run: the first rank whose body failed */
     const struct job_hooks *hooks;
     /* Under MPI: ends the job from inside a call, with `error` and this thread's message. */
     void (*end)(struct rank *rank, int error);

@@ -112,6 +112,28 @@ RANKS_TEST(a_slow_rank_is_not_accused, 4)
     EXPECT_OK(convene_barrier(comm));
 }
 
+/* Ranks 0 and 2 could still hear from each other. */
+static int poll_beside_a_failure(convene_comm *comm, void *arg)
+{
+    if (convene_rank(comm) == 1)
+        return 42;
+    convene_request *request = NULL;
+    if (convene_rank(comm) == 2)
+        EXPECT_OK(convene_irecv(comm, arg, 0, CONVENE_BYTE, CONVENE_ANY_SOURCE, 0, &request));
+    int error = CONVENE_OK;
+    for (bool found = false; !error && !found;)
+        error = request ? convene_test(&request, &found, NULL)
+                        : convene_iprobe(comm, CONVENE_ANY_SOURCE, 0, &found, NULL);
+    EXPECT_ERROR(error, CONVENE_ERR_RANK_LEFT, "rank 1's body has failed");
+    return error;
+}
+
+START_TEST(a_body_that_fails_releases_ranks_that_poll)
+{
+    EXPECT_ERROR(convene_run(3, poll_beside_a_failure, NULL), 42, "rank 1 returned 42");
+}
+END_TEST
+
 RANKS_TEST(a_call_that_misses_a_rank_says_where_it_went, 2)
 {
     if (rank == 0) {
@@ -245,6 +267,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_last_rank_to_finish_completes_the_deadlock);
     tcase_add_test(tests, a_wait_for_any_fails_one_request);
     tcase_add_test(tests, a_slow_rank_is_not_accused);
+    tcase_add_test(tests, a_body_that_fails_releases_ranks_that_poll);
     tcase_add_test(tests, a_call_that_misses_a_rank_says_where_it_went);
     tcase_add_test(tests, a_rank_that_has_yet_to_join_may_still_come);
     tcase_add_test(tests, each_rank_stops_where_the_interpreter_does);
