@@ -197,6 +197,7 @@ typedef enum convene_stop {
     CONVENE_STOP_BREAKDOWN, /* the matrix is singular, or does not suit the method */
     CONVENE_STOP_LIMIT,     /* max_iterations were not enough */
     CONVENE_STOP_NAN,       /* a NaN or an infinity came up */
+    CONVENE_STOP_ROUNDING,  /* the tolerance asks for more than the digits of x can give */
 } convene_stop;
 
 /* The same on every rank. */
@@ -211,7 +212,7 @@ typedef struct convene_solve_result {
 int convene_solve(const convene_sparse *a, const convene_vector *b, convene_vector *x,
                   const convene_solve_options *options, convene_solve_result *result);
 
-/* "converged", "breakdown", "limit" or "NaN". */
+/* "converged", "breakdown", "limit", "NaN" or "rounding". */
 const char *convene_stop_name(convene_stop reason);
 
 /* Dense matrices */

@@ -1,13 +1,11 @@
 /* Gossip partners, from a hash of who asks and when. */
 #include <convene/corrected.h>
 
-/* The finaliser of SplitMix64. */
+#include "os/scramble.h"
+
 static uint64_t mix(uint64_t bits)
 {
-    bits += 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return bits ^ (bits >> 31);
+    return scramble(bits + SCRAMBLE_STEP);
 }
 
 int convene_gossip_partner(uint64_t seed, int size, int root, int rank, int round)

@@ -59,7 +59,7 @@ static int64_t least_busiest(const int64_t *sorted, int count, int64_t total, in
 static int64_t capacity_for_rest(const int64_t *sorted, int count, int64_t total, int ranks,
                                  double tolerance)
 {
-    while (ranks > 1 && *sorted<total && * sorted> tolerated_load(total, ranks, tolerance)) {
+    while (ranks > 1 && sorted[0] < total && sorted[0] > tolerated_load(total, ranks, tolerance)) {
         total -= *sorted++;
         count--;
         ranks--;

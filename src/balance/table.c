@@ -1,16 +1,10 @@
 #include "balance/table.h"
 
-/* The finaliser of SplitMix64. */
-static uint64_t mix(uint64_t bits)
-{
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return bits ^ (bits >> 31);
-}
+#include "os/scramble.h"
 
 uint64_t key_hash(struct key key)
 {
-    return mix(key.first + mix(key.second));
+    return scramble(key.first + scramble(key.second));
 }
 
 /* The link that leads to the entry with `key`, or the one that ends its bucket. */

@@ -2,6 +2,7 @@
 #include "cluster/round.h"
 #include "coll/agreement.h"
 #include "coll/exchange.h"
+#include "os/scramble.h"
 #include "os/text.h"
 
 static bool is_fold(const struct collective *collective)
@@ -22,14 +23,6 @@ int call_sign(struct collective *collective)
     if (!error && is_fold(collective) && !call->reducer.kernel)
         collective->signature.op = (uint32_t)call->send.view.layout->size | UINT32_C(1) << 31;
     return error;
-}
-
-/* The finaliser of SplitMix64. */
-static uint64_t scramble(uint64_t bits)
-{
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return bits ^ (bits >> 31);
 }
 
 /* The hash of the block that one side of a call has for `peer`. If the block is not empty, its type

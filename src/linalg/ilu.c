@@ -4,6 +4,29 @@
 
 #include "linalg/agree.h"
 #include "linalg/csr.h"
+#include "linalg/ranges.h"
+
+/* A row is searched rather than read through if it is this many times longer than what is sought.
+ */
+enum { SEARCH_RATIO = 16 };
+
+static int compare_columns(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* Takes `factor` times the entries `taken` from those of the entries `kept` in the same columns. */
+static void subtract_by_search(const convene_csr *a, double factor, convene_range taken,
+                               convene_range kept)
+{
+    for (size_t k = kept.first; k < range_end(kept); k++) {
+        const uint32_t *match = bsearch(&a->columns[k], &a->columns[taken.first], taken.count,
+                                        sizeof *match, compare_columns);
+        if (match)
+            a->values[k] -= factor * a->values[match - a->columns];
+    }
+}
 
 /* `entry_in` has a NULL for every column, before and after. */
 static void eliminate(const struct ilu *ilu, size_t row, double **entry_in)
@@ -15,7 +38,14 @@ static void eliminate(const struct ilu *ilu, size_t row, double **entry_in)
     for (size_t k = start; k < end && a->columns[k] < row; k++) {
         size_t above = a->columns[k];
         double factor = a->values[k] *= a->values[ilu->diagonal[above]];
-        for (size_t j = ilu->diagonal[above] + 1; j < a->starts[above + 1]; j++)
+        convene_range taken = {ilu->diagonal[above] + 1,
+                               a->starts[above + 1] - ilu->diagonal[above] - 1},
+                      kept = {k + 1, end - k - 1};
+        if (taken.count > SEARCH_RATIO * kept.count) { /* or a full row would cost n squared */
+            subtract_by_search(a, factor, taken, kept);
+            continue;
+        }
+        for (size_t j = taken.first; j < range_end(taken); j++)
             if (entry_in[a->columns[j]])
                 *entry_in[a->columns[j]] -= factor * a->values[j];
     }

@@ -51,6 +51,7 @@ bool krylov_go_on(struct krylov *k, double r_norm)
     const double noise = 0x1p-60;
     double relative_residual = r_norm / k->b_norm;
     k->iterations++;
+    k->estimate = relative_residual;
     krylov_report(k, relative_residual);
     if (relative_residual <= k->aim) {
         /* If the true residual disagrees, a correction that barely suffices may be lost in x's

@@ -20,6 +20,7 @@ struct krylov {
     double r_norm;                 /* at the start of the cycle */
     double b_norm;                 /* on the cycle's scale */
     double aim;                    /* the estimate of the relative residual that ends a cycle */
+    double estimate;               /* the latest */
     size_t restart;                /* GMRES's for now; it grows up to options.restart */
     size_t iterations;
     int block_error;

@@ -11,6 +11,10 @@
 /* A cycle that broke down is followed by another only if it cut the residual to this share. */
 #define WORTH_ANOTHER_CYCLE 0.5
 
+/* At the limit of precision the residual wanders, and may yet dip below the tolerance: it often
+ * does if the solution is whole numbers. So a solve gives up only after so many of both. */
+enum { VAIN_CYCLES = 4, VAIN_ITERATIONS = 1000 };
+
 static enum cycle_end (*const cycles[])(struct krylov *) = {
     [CONVENE_GMRES] = gmres_cycle,
     [CONVENE_CG] = cg_cycle,
@@ -132,6 +136,32 @@ static bool must_go_on(const struct krylov *k, enum cycle_end end, double residu
     return false;
 }
 
+/* When the true relative residual last halved. */
+struct record {
+    double residual;
+    size_t iteration;
+    int vain_cycles; /* since then: those whose own estimate claimed a gain */
+};
+
+static bool is_stuck(const struct krylov *k, struct record *record, double residual)
+{
+    if (residual < record->residual / 2)
+        *record = (struct record){residual, k->iterations, 0};
+    else if (k->estimate < residual / 2)
+        record->vain_cycles++;
+    return record->vain_cycles >= VAIN_CYCLES &&
+           k->iterations - record->iteration >= VAIN_ITERATIONS;
+}
+
+/* Whether changes in the last few bits of x could leave a residual of this norm. */
+static bool is_within_rounding(struct krylov *k, const double *x, double r_norm)
+{
+    double a_norm = 0;
+    if (!k->error)
+        k->error = convene_sparse_norm(k->a, CONVENE_NORM_INFINITY, &a_norm);
+    return r_norm <= 16 * DBL_EPSILON * a_norm * krylov_norm(k, x);
+}
+
 static convene_solve_result iterate(struct krylov *k, const double *b, double *x)
 {
     double b_norm = krylov_norm(k, b);
@@ -144,7 +174,10 @@ static convene_solve_result iterate(struct krylov *k, const double *b, double *x
 
     convene_stop reason;
     enum cycle_end end = isfinite(b_norm) ? CYCLE_DONE : CYCLE_NAN;
+    struct record record = {.residual = INFINITY};
     while (must_go_on(k, end, r_norm / b_norm, &reason)) {
+        if (is_stuck(k, &record, r_norm / b_norm) && is_within_rounding(k, x, r_norm))
+            return (convene_solve_result){CONVENE_STOP_ROUNDING, k->iterations, r_norm / b_norm};
         double earlier_norm = r_norm;
         end = improve(k, r_norm, b_norm, x);
         r_norm = find_residual(k, b, x);
@@ -180,10 +213,9 @@ int convene_solve(const convene_sparse *a, const convene_vector *b, convene_vect
 const char *convene_stop_name(convene_stop reason)
 {
     static const char *const names[] = {
-        [CONVENE_STOP_CONVERGED] = "converged",
-        [CONVENE_STOP_BREAKDOWN] = "breakdown",
-        [CONVENE_STOP_LIMIT] = "limit",
-        [CONVENE_STOP_NAN] = "NaN",
+        [CONVENE_STOP_CONVERGED] = "converged", [CONVENE_STOP_BREAKDOWN] = "breakdown",
+        [CONVENE_STOP_LIMIT] = "limit",         [CONVENE_STOP_NAN] = "NaN",
+        [CONVENE_STOP_ROUNDING] = "rounding",
     };
     return (size_t)reason < array_length(names) ? names[reason] : "unknown";
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -55,6 +56,22 @@ static bool can_write(const char *path)
     return file != NULL;
 }
 
+static char *absolute_path(const char *name);
+
+/* Takes over `path`. If that is a link to a file that is yet to be made, gives that file's. */
+static char *past_dangling_link(char *path, const char *directory)
+{
+    char target[PATH_MAX] = "", *joined;
+    if (access(path, F_OK) == 0 || errno != ENOENT || readlink(path, target, sizeof target - 1) < 0)
+        return path;
+    free(path);
+    if (asprintf(&joined, "%s/%s", *target == '/' ? "" : directory, target) < 0)
+        return NULL;
+    path = absolute_path(joined);
+    free(joined);
+    return path;
+}
+
 /* Through symbolic links, so that they stay links. That of /dev/stdout may lead nowhere. */
 static char *absolute_path(const char *name)
 {
@@ -66,6 +83,8 @@ static char *absolute_path(const char *name)
     char *directory = given ? realpath(given, NULL) : NULL;
     if (!directory || asprintf(&path, "%s/%s", directory, file) < 0)
         path = NULL;
+    else
+        path = past_dangling_link(path, directory);
     free(directory);
     free(given);
     return path;

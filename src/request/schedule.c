@@ -1,6 +1,7 @@
 #include "request/schedule.h"
 
 #include "os/futex.h"
+#include "os/scramble.h"
 #include "request/futility.h"
 #include "team/instrument.h"
 
@@ -29,13 +30,9 @@ struct schedule {
     struct player players[];
 };
 
-/* SplitMix64. */
 size_t schedule_choose(struct schedule *schedule, size_t count)
 {
-    uint64_t bits = schedule->random += 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return (bits ^ (bits >> 31)) % count;
+    return scramble(schedule->random += SCRAMBLE_STEP) % count;
 }
 
 bool schedule_buffers(struct schedule *schedule)

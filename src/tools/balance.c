@@ -165,6 +165,9 @@ static struct command parse_command(int argc, char **argv)
         errx(EXIT_USAGE, "give one graph file; try --help");
     command.graph_path = argv[optind];
     complete_machine(&command);
+    if (command.current_path && !strcmp(command.current_path, "-") &&
+        !strcmp(command.graph_path, "-"))
+        errx(EXIT_USAGE, "the graph and --current cannot both be standard input");
     if (command.pins && !command.current_path)
         errx(EXIT_USAGE, "--pin needs --current, which says where the vertices are");
     if (command.format == HOSTLIST && !command.hosts)

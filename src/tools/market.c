@@ -1,14 +1,11 @@
 #include "tools/market.h"
 
 #include <err.h>
-#include <errno.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <suitesparse/cholmod.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "os/replace.h"
 
 enum { AS_UNSYMMETRIC_SPARSE = 1 }; /* the `prefer` of cholmod_l_read_matrix() */
 
@@ -56,63 +53,37 @@ bool market_read(const struct market_text *file, convene_triplet **triplets, siz
     return *triplets;
 }
 
-bool market_can_write(const char *path)
+bool market_prepare_output(const char *name, char **path)
 {
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", path);
-    if (access(path, W_OK) == 0 || (errno == ENOENT && access(dirname(folder), W_OK) == 0))
-        return true;
-    warn("cannot write %s", path);
-    return false;
+    *path = NULL;
+    int error = name ? replace_prepare(name, path) : CONVENE_OK;
+    if (error)
+        warnx("%s", convene_error_message());
+    return !error;
 }
 
-/* Closes `stream`, which may be NULL after a failure to open it. */
-static bool print_and_close(FILE *stream, struct market_array array)
+static int print_array(FILE *stream, const void *subject)
 {
-    if (!stream)
-        return false;
-    fprintf(stream, "%%%%MatrixMarket matrix array real general\n%zu %zu\n", array.rows,
-            array.columns);
-    for (size_t i = 0; i < array.rows * array.columns; i++)
-        fprintf(stream, "%.17g\n", array.values[i]);
-    /* A pipe or a terminal cannot be synchronised, and need not be. */
-    bool printed =
-        fflush(stream) == 0 && !ferror(stream) && (fsync(fileno(stream)) == 0 || errno == EINVAL);
-    return fclose(stream) == 0 && printed;
+    const struct market_array *array = subject;
+    fprintf(stream, "%%%%MatrixMarket matrix array real general\n%zu %zu\n", array->rows,
+            array->columns);
+    for (size_t i = 0; i < array->rows * array->columns; i++)
+        fprintf(stream, "%.17g\n", array->values[i]);
+    return CONVENE_OK;
 }
 
-static bool replace(const char *path, mode_t mode, struct market_array array)
+static int write_to_standard_output(const struct market_array *array)
 {
-    char *draft;
-    if (asprintf(&draft, "%s.XXXXXX", path) < 0)
-        return false;
-    int descriptor = mkstemp(draft);
-    bool done = descriptor >= 0 && print_and_close(fdopen(descriptor, "w"), array) &&
-                chmod(draft, mode) == 0 && rename(draft, path) == 0;
-    if (!done && descriptor >= 0)
-        unlink(draft);
-    free(draft);
-    return done;
+    print_array(stdout, array);
+    return fflush(stdout) != 0 || ferror(stdout)
+               ? convene_set_error(CONVENE_ERR_FILE, "cannot write the solution: %m")
+               : CONVENE_OK;
 }
 
-static bool write_file(const char *path, struct market_array array)
+bool market_write(const char *path, const struct market_array *array)
 {
-    struct stat old;
-    if (stat(path, &old) != 0) {
-        mode_t mask = umask(0);
-        umask(mask);
-        return replace(path, DEFFILEMODE & ~mask, array);
-    }
-    if (!S_ISREG(old.st_mode)) /* a pipe or a device */
-        return print_and_close(fopen(path, "w"), array);
-    char target[PATH_MAX]; /* so that a link stays a link */
-    return realpath(path, target) && replace(target, old.st_mode & ACCESSPERMS, array);
-}
-
-bool market_write(const char *path, struct market_array array)
-{
-    bool done = path ? write_file(path, array) : print_and_close(stdout, array);
-    if (!done)
-        warn("cannot write %s", path ? path : "the solution");
-    return done;
+    int error = path ? replace_file(path, print_array, array) : write_to_standard_output(array);
+    if (error)
+        warnx("%s", convene_error_message());
+    return !error;
 }

@@ -15,10 +15,11 @@ struct market_array {
     double *values;
 };
 
-/* Finds out before the work, rather than after it, that `path` cannot be written. */
-bool market_can_write(const char *path);
+/* Finds out before the work, rather than after it, that `name` cannot be written. The caller
+ * frees `*path`, which is NULL if `name` is. */
+bool market_prepare_output(const char *name, char **path);
 
 /* Replaces the file whole or not at all. A `path` of NULL means standard output. */
-bool market_write(const char *path, struct market_array array);
+bool market_write(const char *path, const struct market_array *array);
 
 #endif

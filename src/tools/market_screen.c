@@ -17,10 +17,11 @@ enum { BANNER_WORDS = 5, LONGEST_NUMBER = 256 };
 #define LARGEST_VALUE 1e308 /* CHOLMOD takes this for infinity */
 
 enum format { COORDINATE, ARRAY };
-enum field { REAL, INTEGER, PATTERN };
+enum field { REAL, INTEGER, PATTERN, DOUBLE, UNSIGNED_INTEGER };
 enum symmetry { GENERAL, SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN };
 static const char *const formats[] = {"coordinate", "array", NULL};
-static const char *const fields[] = {"real", "integer", "pattern", NULL};
+static const char *const fields[] = {"real",   "integer",          "pattern",
+                                     "double", "unsigned-integer", NULL};
 static const char *const symmetries[] = {"general", "symmetric", "skew-symmetric", "hermitian",
                                          NULL};
 
@@ -44,7 +45,7 @@ PRINTF_LIKE(2, 3) static void complain(const struct screen *s, const char *forma
     va_start(arguments, format);
     vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
-    warnx("%s:%zu: %s", s->result->path, s->line_number, problem);
+    warnx("%s:%zu: %s", s->result->path, max_size(s->line_number, 1), problem);
 }
 
 #define reject(s, ...) (complain(s, __VA_ARGS__), false)
@@ -80,8 +81,8 @@ static bool take_banner(struct screen *s)
                       s->words[4]);
     if (s->field == PATTERN && (s->format == ARRAY || s->symmetry == SKEW_SYMMETRIC))
         return reject(s, "a pattern can be neither an array nor skew-symmetric");
-    fprintf(s->copy, "%%%%MatrixMarket matrix %s %s %s\n", formats[s->format], fields[s->field],
-            symmetries[s->symmetry]);
+    fprintf(s->copy, "%%%%MatrixMarket matrix %s %s %s\n", formats[s->format],
+            fields[s->field == PATTERN ? PATTERN : REAL], symmetries[s->symmetry]);
     return s->have_banner = true;
 }
 
@@ -226,14 +227,14 @@ bool market_screen(const char *path, struct market_text *result)
 {
     *result = (struct market_text){.path = path};
     struct screen s = {result, .copy = open_memstream(&result->text, &result->length)};
-    FILE *file = s.copy ? fopen(path, "r") : NULL;
+    FILE *file = !s.copy ? NULL : strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
     if (!file)
         warn("%s", path);
     bool fine = file && take_lines(&s, file) && check_complete(&s);
     if (fine && (fflush(s.copy) != 0 || ferror(s.copy)))
         fine = reject(&s, "%s", strerror(ENOMEM));
     result->entries = s.symmetry == GENERAL ? s.seen : 2 * s.seen;
-    if (file)
+    if (file && file != stdin)
         fclose(file);
     if (s.copy)
         fclose(s.copy);

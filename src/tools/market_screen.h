@@ -17,7 +17,7 @@ struct market_text {
     size_t length;
 };
 
-/* Says what is wrong, and where, on standard error. */
+/* Says what is wrong, and where, on standard error. The path "-" is standard input. */
 bool market_screen(const char *path, struct market_text *result);
 
 #endif

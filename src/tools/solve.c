@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "tools/solve_team.h"
@@ -22,6 +23,7 @@ static void print_help(void)
 {
     printf("Usage: convene-solve [OPTION...] A.mtx [B.mtx]\n"
            "Solve A X = B, given as Matrix Market files. B is all ones by default.\n"
+           "The file - is standard input.\n"
            "\n"
            "  -n, --ranks N           use N ranks, up to %d (default 1)\n"
            "  -m, --method M          gmres (default), cg or bicgstab\n"
@@ -94,7 +96,8 @@ static void take_option(int option, struct command *command)
         system->options.restart = (size_t)parse_count("--restart", optarg, INT_MAX);
         break;
     case 'o':
-        command->x_path = optarg;
+        command->x_path =
+            strcmp(optarg, "-") == 0 || strcmp(optarg, "/dev/stdout") == 0 ? NULL : optarg;
         break;
     case 'q':
         system->quiet = true;
@@ -201,10 +204,12 @@ int main(int argc, char **argv)
     struct command command = parse_command(argc, argv);
     struct system *system = &command.system;
     struct market_array *sides = &system->sides;
-    bool done = (!command.x_path || market_can_write(command.x_path)) &&
+    char *x_path;
+    bool done = market_prepare_output(command.x_path, &x_path) &&
                 load_matrix(command.a_path, system) &&
                 (command.b_path ? load_sides(command.b_path, sides) : load_ones(sides)) &&
-                solve_on_team(command.ranks, system) && market_write(command.x_path, *sides);
+                solve_on_team(command.ranks, system) && market_write(x_path, sides);
+    free(x_path);
     free(system->a);
     free(sides->values);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -44,7 +44,11 @@ static void explain(const struct share *share, convene_solve_result result)
         [CONVENE_STOP_NAN] = "a NaN or an infinity",
     };
     convene_method method = share->system->options.method;
-    if (result.reason != CONVENE_STOP_CONVERGED)
+    if (result.reason == CONVENE_STOP_ROUNDING)
+        warnx("%s did not converge: rounding holds the residual at %.3e after %zu iterations.\n"
+              "The matrix is singular, or too ill-conditioned for a --tolerance below that.",
+              method_names[method], result.residual, result.iterations);
+    else if (result.reason != CONVENE_STOP_CONVERGED)
         warnx("%s did not converge: it met %s after %zu iterations, at a residual of %.3e.\n"
               "The matrix may be %s.",
               method_names[method], causes[result.reason], result.iterations, result.residual,
@@ -91,11 +95,13 @@ static int attempt(const struct share *share, enum preconditioning kind,
     return error;
 }
 
-/* ILU(0) is usually the fastest, but some matrices have none and others an unstable one. */
+/* ILU(0) is usually the fastest, but some matrices have none and others an unstable one.
+ * No preconditioner helps against rounding. */
 static int attempt_in_turn(const struct share *share, convene_solve_result *result)
 {
     int error = attempt(share, BLOCK, result);
-    if (error || result->reason != CONVENE_STOP_CONVERGED)
+    if (error ||
+        (result->reason != CONVENE_STOP_CONVERGED && result->reason != CONVENE_STOP_ROUNDING))
         error = attempt(share, JACOBI, result);
     return error;
 }
@@ -144,6 +150,8 @@ static int solve_on_rank(convene_comm *comm, void *argument)
 
 bool solve_on_team(int ranks, struct system *system)
 {
+    if ((size_t)ranks > system->sides.rows) /* the others would own nothing */
+        ranks = (int)system->sides.rows;
     int error = convene_run(ranks, solve_on_rank, system);
     if (error && error != ALREADY_EXPLAINED)
         warnx("%s", convene_error_message());

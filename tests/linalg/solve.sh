@@ -70,6 +70,9 @@ market other.mtx 'array real general' '2 2' 2 0 1 4
 gives '2 1 0.375 0.25' other.mtx
 market other.mtx 'array real symmetric' '2 2' 2 1 3
 gives '2 1 0.4 0.2' other.mtx
+market other.mtx 'array unsigned-integer general' '1 1' 4
+market b.mtx 'coordinate double general' '1 1 1' '1 1 0.5'
+gives '1 1 0.125' other.mtx - <b.mtx
 
 # A byte-order mark, CRLF, odd case, comments of any length, a Fortran exponent and a duplicate.
 printf '\357\273\277%%%%matrixmarket MATRIX Coordinate Real General\r\n%%%02000d\r\n\r\n' 0 >other.mtx
@@ -95,10 +98,16 @@ refuses 'CR alone' bad.mtx
 refuses 'missing.mtx' missing.mtx
 refuses 'must have 3 rows' a.mtx b.mtx
 refuses 'iteration limit' --max-iterations 1 --preconditioner none a.mtx
+awk 'BEGIN {
+    print "%%MatrixMarket matrix coordinate real symmetric\n100 100 199\n1 1 0.6"
+    for (i = 2; i <= 100; i++) print i, i, 0.6 "\n" i, i - 1, -0.3
+}' >bad.mtx
+refuses 'rounding holds the residual' --tolerance 1e-16 bad.mtx
+! grep -q jacobi log || die 'another preconditioner was tried in vain'
 refuses 'not a method' --method lu a.mtx
 refuses 'whole number' -n 0 a.mtx
 refuses 'cannot write' --output missing/x.mtx a.mtx
-refuses 'cannot write' --output . a.mtx
+refuses 'Is a directory' --output . missing.mtx
 
 # The output keeps its links and its permissions.
 ln -s x.mtx link.mtx
@@ -106,6 +115,14 @@ chmod 640 x.mtx
 gives '3 1 1.5 2 1.5' --output link.mtx a.mtx
 [ -n "$(find x.mtx -perm 640)" ] || die 'the permissions changed'
 "$solve" -n 2 --quiet a.mtx 2>&1 | cmp - x.mtx
+mv x.mtx old.mtx
+gives '3 1 1.5 2 1.5' --output link.mtx a.mtx
+
+for name in - /dev/stdout; do
+    cp old.mtx both.mtx
+    "$solve" -n 2 --quiet --output $name a.mtx >>both.mtx
+    cat old.mtx old.mtx | cmp - both.mtx
+done
 
 "$solve" --help | grep -q '^Usage: convene-solve'
 "$solve" --version | grep -q '^convene-solve [0-9]'

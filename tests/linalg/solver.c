@@ -203,6 +203,38 @@ START_TEST(preconditioners_are_exact_where_they_should_be)
 }
 END_TEST
 
+/* Its first row and column are full. ILU(0) drops all that they would fill in, and keeps only what
+ * they take from the diagonal. */
+static void factor_an_arrow(convene_comm *comm, uint64_t n)
+{
+    struct problem p = {.entries = {n, .columns = n}};
+    add_entry(&p.entries, 0, 0, 2);
+    for (size_t i = 1; i < n; i++) {
+        add_entry(&p.entries, 0, i, (double)i);
+        add_entry(&p.entries, i, 0, 1);
+        add_entry(&p.entries, i, i, (double)i / 2 + 4);
+    }
+    pose(&p, comm, CONVENE_BY_ROWS, 0);
+    convene_preconditioner *m;
+    EXPECT_OK(convene_preconditioner_blocks(p.a, NULL, &m));
+    EXPECT_OK(convene_preconditioner_apply(m, p.b, p.x));
+    p.xs[0] = 0.5;
+    for (size_t i = 1; i < n; i++) {
+        p.xs[i] = (1 - 0.5) / 4;
+        p.xs[0] -= (double)i * p.xs[i] / 2;
+    }
+    EXPECT(vector_equals(p.x, p.xs));
+    convene_preconditioner_free(m);
+    clear(&p);
+}
+
+START_TEST(ilu_copes_with_a_full_row)
+{
+    on_team(1, factor_an_arrow, 5);
+    on_team(1, factor_an_arrow, 200);
+}
+END_TEST
+
 static convene_stop reason_for_pair(convene_comm *comm, convene_method method, const double a[4])
 {
     struct problem p;
@@ -229,6 +261,12 @@ static void stop_for_each_reason(convene_comm *comm, uint64_t which)
     convene_solve_result result = solve(&p, (convene_solve_options){method, .max_iterations = 3});
     EXPECT(result.reason == CONVENE_STOP_LIMIT && result.iterations == 3);
     EXPECT(fabs(result.residual - serial_residual(&p)) < 1e-12);
+
+    for (size_t i = 0; i < p.entries.rows; i++)
+        p.bs[i] = 1 / (double)(i + 3); /* finer digits than any A x has */
+    EXPECT_OK(convene_vector_scatter(p.b, p.bs, 0));
+    result = solve(&p, (convene_solve_options){method, .tolerance = 1e-18});
+    EXPECT(result.reason == CONVENE_STOP_ROUNDING && serial_residual(&p) < 1e-12);
     clear(&p);
 }
 
@@ -354,6 +392,7 @@ TCase *solver_tests(void)
     tcase_add_test(tests, every_method_storage_and_preconditioner_converges);
     tcase_add_test(tests, two_levels_need_fewer_iterations_than_one);
     tcase_add_test(tests, preconditioners_are_exact_where_they_should_be);
+    tcase_add_test(tests, ilu_copes_with_a_full_row);
     tcase_add_test(tests, the_reason_for_stopping_is_given);
     tcase_add_test(tests, the_default_restart_grows_when_gmres_stalls);
     tcase_add_test(tests, the_monitor_the_first_guess_and_the_scale_of_b);
