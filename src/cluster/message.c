@@ -14,7 +14,7 @@ enum offer_state { OFFER_OPEN, OFFER_WITHDRAWING, OFFER_ACCEPTED, OFFER_WITHDRAW
 
 /* One end's record of an offered message. */
 struct offer {
-    struct list link; /* in `offers` at the sender and `deliveries` at the receiver, then `hauls` */
+    struct list link; /* in `offers` at the sender, or `deliveries` and an intake; then `hauls` */
     int peer;         /* the other process */
     uint64_t serial;
     struct plan plan;
@@ -24,7 +24,26 @@ struct offer {
     /* At the receiver. */
     struct transfer *transfer;
     struct receive *receive;
+    size_t bytes; /* that the receive takes */
 };
+
+/* Each poll tests every haul, and MPI searches its receives for every packet. So only some of one
+ * process's matched offers are accepted at a time. */
+enum { MOST_HAULS_FROM_A_PROCESS = 64 };
+
+struct intake {
+    struct list matched; /* offers that wait their turn */
+    int hauls;
+};
+
+bool messages_open(struct process *process)
+{
+    int processes = process->transport->processes;
+    process->intakes = calloc((size_t)processes, sizeof *process->intakes);
+    for (int i = 0; process->intakes && i < processes; i++)
+        list_init(&process->intakes[i].matched);
+    return process->intakes;
+}
 
 static struct offer *offer_create(struct process *process, struct list *list, int peer,
                                   uint64_t serial)
@@ -260,27 +279,51 @@ static void hear_withdrawal(struct process *process, const struct packet *packet
     drop_delivery(offer);
 }
 
+static void accept_oldest(struct process *process, struct intake *intake)
+{
+    struct offer *offer = container_of(intake->matched.next, struct offer, link);
+    intake->hauls++;
+    lease_take(process, &offer->plan.lease);
+    plan_receive(&offer->plan, offer->receive->buffer.base, offer->bytes, offer->peer);
+    plan_advance(process, &offer->plan, NULL);
+    if (!process->is_broken)
+        packet_send_copy(process, offer->peer,
+                         (struct header){PACKET_ACCEPT, offer->plan.lease.tag,
+                                         .serial = offer->serial, .bytes = sizeof offer->bytes},
+                         &offer->bytes);
+    start_hauling(process, offer);
+}
+
+static void accept_next(struct process *process, struct intake *intake)
+{
+    if (intake->hauls < MOST_HAULS_FROM_A_PROCESS && !list_is_empty(&intake->matched))
+        accept_oldest(process, intake);
+}
+
+void messages_accept_all(struct process *process, int from)
+{
+    while (!list_is_empty(&process->intakes[from].matched))
+        accept_oldest(process, &process->intakes[from]);
+}
+
 void message_accept(struct receive *receive, size_t bytes)
 {
     struct process *process = process_in(&receive->operation);
     struct offer *offer = (void *)receive->transfer->from.base;
     process_lock(process);
     offer->receive = receive;
-    lease_take(process, &offer->plan.lease);
-    plan_receive(&offer->plan, receive->buffer.base, bytes, offer->peer);
-    plan_advance(process, &offer->plan, NULL);
-    if (!process->is_broken)
-        packet_send_copy(process, offer->peer,
-                         (struct header){PACKET_ACCEPT, offer->plan.lease.tag,
-                                         .serial = offer->serial, .bytes = sizeof bytes},
-                         &bytes);
-    start_hauling(process, offer);
+    offer->bytes = bytes;
+    struct intake *intake = &process->intakes[offer->peer];
+    list_remove(&offer->link);
+    list_append(&intake->matched, &offer->link);
+    accept_next(process, intake);
     process_unlock(process);
 }
 
 static void end_delivery(struct process *process, struct offer *offer)
 {
     struct operation *operation = &offer->receive->operation;
+    struct intake *intake = &process->intakes[offer->peer];
     if (process->is_broken && !operation->error) {
         operation->error = fault_raise(process->breakage);
         operation->message = error_take();
@@ -288,6 +331,8 @@ static void end_delivery(struct process *process, struct offer *offer)
     flag_raise(&offer->transfer->state, TRANSFER_DONE);
     rank_wake(offer->transfer->receiver);
     drop_delivery(offer);
+    intake->hauls--;
+    accept_next(process, intake);
 }
 
 /* Both ends */
@@ -327,4 +372,5 @@ void messages_destroy(struct process *process)
 {
     list_for_each (link, &process->deliveries)
         drop_delivery(container_of(link, struct offer, link));
+    free(process->intakes);
 }

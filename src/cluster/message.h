@@ -9,8 +9,14 @@
 #include "cluster/packet.h"
 #include "p2p/p2p.h"
 
+/* False without memory. */
+bool messages_open(struct process *process);
+
 void message_send(struct send *send, uint32_t signature, bool is_buffered);
 void message_accept(struct receive *receive, size_t bytes);
+
+/* Before a departure, which tells senders that what has not been accepted never will be. */
+void messages_accept_all(struct process *process, int from);
 
 void message_hear(struct process *process, const struct packet *packet);
 

@@ -123,7 +123,8 @@ static int process_open(struct process *process, int ranks)
 {
     const struct transport *transport = process->transport;
     TRY(packets_open(process));
-    if (!(process->homes = malloc((size_t)ranks * sizeof *process->homes)))
+    process->homes = malloc((size_t)ranks * sizeof *process->homes);
+    if (!process->homes || !messages_open(process))
         return fail(CONVENE_ERR_NO_MEMORY, "no memory for %d ranks", ranks);
     TRY(job_create((struct job_settings){.ranks = ranks, .bridge = &process->bridge},
                    &process->job));

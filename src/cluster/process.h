@@ -55,6 +55,7 @@ struct process {
 
     /* message.c */
     struct list offers, deliveries, hauls;
+    struct intake *intakes; /* by sender */
     uint64_t offers_made;
 
     /* ending.c */

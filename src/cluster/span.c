@@ -7,6 +7,7 @@
 
 #include <search.h>
 
+#include "cluster/message.h"
 #include "cluster/round.h"
 
 static int compare_contexts(const void *left, const void *right)
@@ -151,6 +152,8 @@ void span_depart(struct convene_comm *comm)
     struct span *span = comm->team->span;
     struct process *process = span->process;
     process_lock(process);
+    for (int place = 0; place < span->places; place++)
+        messages_accept_all(process, span->processes[place]);
     tell_other_places(span, (struct header){PACKET_DEPARTURE, comm->index, .serial = comm->started},
                       NULL);
     span->departed++;

@@ -210,6 +210,27 @@ RANKS_TEST(reductions_with_a_rank_in_each_process, 2 + _i)
     }
 }
 
+/* More than a process accepts at a time. In the second turn, the receiver ends without waiting. */
+RANKS_TEST(many_large_messages_at_once, 2)
+{
+    enum { MESSAGES = 200, COUNT = CONVENE_BUFFERED_BYTES / sizeof(int) + 1 };
+    static int blocks[MESSAGES][COUNT];
+    convene_request *requests[MESSAGES];
+    for (int i = 0; i < MESSAGES; i++)
+        blocks[i][COUNT - 1] = rank == 0 ? i : -1;
+    for (int i = 0; rank == 0 && i < MESSAGES; i++)
+        EXPECT_OK(convene_isend(comm, blocks[i], COUNT, CONVENE_INT32, 1, i, &requests[i]));
+    if (rank == 1)
+        EXPECT_OK(convene_probe(comm, 0, MESSAGES - 1, NULL));
+    for (int i = MESSAGES - 1; rank == 1 && i >= 0; i--)
+        EXPECT_OK(convene_irecv(comm, blocks[i], COUNT, CONVENE_INT32, 0, i, &requests[i]));
+    if (rank == 1 && _i == 1)
+        return;
+    EXPECT_OK(convene_waitall(MESSAGES, requests, NULL));
+    for (int i = 0; i < MESSAGES; i++)
+        EXPECT(blocks[i][COUNT - 1] == i);
+}
+
 RANKS_TEST(borrowing_copies, 5)
 {
     int *own = test_allocate(LARGE, sizeof *own);
@@ -341,6 +362,7 @@ Suite *test_suite(void)
 
     tests = add_case(suite, "calls");
     tcase_add_loop_test(tests, reductions_with_a_rank_in_each_process, 0, 2);
+    tcase_add_loop_test(tests, many_large_messages_at_once, 0, 2);
     tcase_add_test(tests, borrowing_copies);
     tcase_add_loop_test(tests, corrected_broadcasts_reach_every_live_rank, 0, 1 << 5);
     tcase_add_test(tests, an_uncorrected_broadcast_tells_those_it_misses);
