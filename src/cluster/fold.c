@@ -1,10 +1,10 @@
 /* Plans for reductions. Both keep the bits of a serial loop over the ranks.
  *
- * With a member in each process, each folds one slice of everybody's elements or, if they are few,
- * those that want the result fold them all, which saves a second exchange. Otherwise the result
- * so far goes down a chain, a chunk at a time: each run of members that share a process folds its
- * elements in and passes it on. Either way about twice one rank's data enters a process, however
- * many threads it has. */
+ * With a member in each process, each folds one slice of everybody's elements or, if that gains
+ * little, those that want the result fold them all, which saves a second exchange. Otherwise the
+ * result so far goes down a chain, a chunk at a time: each run of members that share a process
+ * folds its elements in and passes it on. Either way about twice one rank's data enters a process,
+ * however many threads it has. */
 #include "coll/fold.h"
 
 #include "cluster/round.h"

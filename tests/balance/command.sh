@@ -64,6 +64,8 @@ has err 'in-order: line 4: expected one rank from 0 to 1'
 run 1 --teams 4 --current in-order grid
 has err "4 ranks for the graph's 16 vertices"
 
+run 2 --teams 2 --current - -
+has err 'cannot both be standard input'
 run 2 --teams 0 grid
 has err '--teams takes a whole number'
 run 2 --teams 2 --team-size 2 --ranks 5 grid
