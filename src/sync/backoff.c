@@ -71,8 +71,11 @@ bool backoff_yield(struct backoff *backoff)
     if (now < hint_read(&abstention_end) ||
         (backoff->yields > FEWEST_YIELDS && now - backoff->first_yield > LONGEST_AWAKE))
         return false;
-    if (backoff->yields == 1 && seating_steps_out(turn))
-        return false;
+    if (backoff->yields == 1) {
+        seating_settle(turn);
+        if (seating_steps_out())
+            return false;
+    }
 
     int64_t yielded = now;
     sched_yield();
@@ -102,6 +105,7 @@ void backoff_note_running(void)
 void backoff_stand_aside(void)
 {
     seating_end_turn();
+    seating_settle(INT64_MAX); /* a rank that polls is no partner */
     sched_yield();
     backoff_note_running();
 }

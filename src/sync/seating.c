@@ -12,7 +12,7 @@ enum { MOST_TRIES = 32, WAITS_PER_TRY = 8, LONGEST_SORTED_CYCLE = 8 };
 
 /* Quick waits for each other add to a rank's rapport, and anything else takes more away. It is one
  * of a pair from when that is full until none is left. */
-enum { FULL_RAPPORT = 64, RAPPORT_LOST = 8, LONGEST_QUICK_TURN = 20 * 1000 /* ns */ };
+enum { FULL_RAPPORT = 64, RAPPORT_LOST = 8, LONGEST_QUICK_TURN = 2000 /* ns */ };
 
 /* Looks that take about as long as a switch. */
 enum { LOOKS_PER_TURN = 64 };
@@ -32,8 +32,9 @@ static _Thread_local struct {
     int waits_until_homecoming;
     struct prospect prospect; /* of its latest wait */
 
-    int predecessor; /* the rank that should have the turn before, or NOBODY */
-    bool is_out_of_order, is_in_lockstep;
+    int predecessor;  /* the rank that should have the turn before */
+    int last_rank;    /* that did */
+    bool minds_order; /* in this wait */
     int tries, waits_out_of_order;
 
     int partner; /* or NOBODY */
@@ -60,7 +61,7 @@ void seating_take(struct presence *presence, int rank, int ranks, int processor_
     own.ranks = ranks;
     own.processors = processor_count;
     own.waits_until_homecoming = WAITS_BEFORE_FIRST_HOMECOMING;
-    own.predecessor = own.partner = own.prospect.rank = NOBODY;
+    own.partner = own.prospect.rank = NOBODY;
     own.tries = MOST_TRIES;
     hint_write(&presence->awaited, NOBODY);
     reside_at(&processors[hinted_processor()]);
@@ -89,13 +90,38 @@ static int home_of(int rank, int partner)
 static COLD void go_home(void)
 {
     int home = home_of(own.rank, own.partner);
-    bool is_sorted = own.ranks <= LONGEST_SORTED_CYCLE * own.processors && own.partner == NOBODY;
-    own.predecessor =
-        is_sorted && own.rank > 0 && block_of(own.rank - 1) == home ? own.rank - 1 : NOBODY;
     own.holds_processor = own.partner != NOBODY && home < home_of(own.partner, own.rank);
     own.tries += own.tries < MOST_TRIES;
     own.waits_until_homecoming = WAITS_BETWEEN_HOMECOMINGS;
     cpus_move_to(home, own.processors);
+}
+
+/* Order */
+
+/* Any order suits a pair, and collectives in which all ranks move one round at a time. */
+static void choose_predecessor(const struct prospect *prospect, bool is_mutual)
+{
+    int wanted = is_mutual ? NOBODY : prospect->rank;
+    if (prospect->event != OWN_EVENT)
+        wanted = prospect->event == own.prospect.event + 1 ? NOBODY : own.rank - 1;
+    own.minds_order = wanted >= 0;
+    if (own.minds_order && wanted != own.predecessor) {
+        own.predecessor = wanted;
+        own.waits_out_of_order = 0;
+    }
+}
+
+bool seating_steps_out(void)
+{
+    if (!own.minds_order || own.predecessor == own.last_rank ||
+        ++own.waits_out_of_order < WAITS_PER_TRY)
+        return false;
+    own.waits_out_of_order = 0;
+    if (own.tries == 0 || own.ranks > LONGEST_SORTED_CYCLE * own.processors ||
+        block_of(own.predecessor) != block_of(own.rank))
+        return false;
+    own.tries--;
+    return true;
 }
 
 /* Pairs */
@@ -105,7 +131,8 @@ static void lose_rapport(void)
     own.rapport = own.rapport > RAPPORT_LOST ? own.rapport - RAPPORT_LOST : 0;
 }
 
-static void note_awaited(const struct prospect *prospect)
+/* Says whether the two ranks keep waiting for each other. */
+static bool note_awaited(const struct prospect *prospect)
 {
     if (prospect->rank != own.prospect.rank)
         hint_write(&own.presence->awaited, prospect->rank);
@@ -118,6 +145,7 @@ static void note_awaited(const struct prospect *prospect)
 
     int64_t turns = own.holds_processor ? hint_read(&own.residence->residents) : 1;
     own.looks_left = is_mutual && own.partner == prospect->rank ? turns * LOOKS_PER_TURN : 0;
+    return is_mutual;
 }
 
 bool seating_stays(void)
@@ -152,8 +180,7 @@ bool seating_begin_wait(const struct prospect *prospect)
     struct processor *here = &processors[hinted_processor()];
     if (unlikely(own.residence != here))
         reside_at(here);
-    note_awaited(prospect);
-    own.is_in_lockstep = prospect->event == own.prospect.event + 1; /* where any order will do */
+    choose_predecessor(prospect, note_awaited(prospect));
     own.prospect = *prospect;
 
     int64_t event = (int64_t)prospect->event;
@@ -164,18 +191,10 @@ bool seating_begin_wait(const struct prospect *prospect)
     return waiters == hint_read(&here->residents);
 }
 
-bool seating_steps_out(int64_t turn)
+void seating_settle(int64_t turn)
 {
-    if (!own.presence)
-        return false;
-    if (review_partner(turn) || --own.waits_until_homecoming == 0)
+    if (own.presence && (review_partner(turn) || --own.waits_until_homecoming == 0))
         go_home();
-    if (!own.is_out_of_order || own.is_in_lockstep || own.tries == 0 ||
-        ++own.waits_out_of_order < WAITS_PER_TRY)
-        return false;
-    own.waits_out_of_order = 0;
-    own.tries--;
-    return true;
 }
 
 void seating_end_turn(void)
@@ -191,6 +210,5 @@ void seating_begin_turn(void)
     if (!own.presence)
         return;
     hint_write(&own.presence->is_running, true);
-    own.is_out_of_order =
-        own.predecessor != NOBODY && own.predecessor != hint_read(&own.residence->last_rank);
+    own.last_rank = (int)hint_read(&own.residence->last_rank);
 }

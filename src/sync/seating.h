@@ -6,8 +6,9 @@
  * Place: neighbouring ranks talk most, so each processor is home to a block of them.
  *
  * Order: threads that yield go round in a fixed but arbitrary cycle. A ring, a scan or a rotating
- * root needs the fewest turns if that is the order of the ranks. A sleep gives a thread another
- * place in the cycle, so a rank that is in the wrong one sleeps now and then instead of yielding.
+ * root needs the fewest turns if each rank comes just after the one that it waits for. A sleep
+ * gives a thread another place in the cycle, so a rank that is in the wrong one sleeps now and then
+ * instead of yielding.
  *
  * Pairs: two ranks that keep trading quick messages need no switch at all while both run. So they
  * take different processors, and each keeps its own while the other is likely to answer.
@@ -48,9 +49,11 @@ bool seating_begin_wait(const struct prospect *prospect);
 /* Whether to take another look before yielding, for the sake of a pair. */
 bool seating_stays(void);
 
-/* Before the first yield of a wait; the rank had been running for `turn` nanoseconds. Says whether
- * to sleep instead, for the sake of the order. */
-bool seating_steps_out(int64_t turn);
+/* Before the first yield of a wait; the rank had been running for `turn` nanoseconds. */
+void seating_settle(int64_t turn);
+
+/* Then: whether to sleep instead, for the sake of the order. */
+bool seating_steps_out(void);
 
 /* Around any yield or sleep. */
 void seating_end_turn(void);
