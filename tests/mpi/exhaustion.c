@@ -74,14 +74,16 @@ static int begin_report(void)
     return file;
 }
 
-/* After attempt n comes n + 1 + n / `density`. */
-static void fail_in_turn(struct trial trial, bool lasts, long density)
+/* Each attempt up to `all` fails in its turn. A long case repeats itself, so after that the steps
+ * grow, by one part in `density`. */
+static void fail_in_turn(struct trial trial, bool lasts, long all, long density)
 {
     close(begin_report());
     int result = run_job(&trial);
     ck_assert(result == 0 || trial.options != settings); /* an option may refuse the case */
     struct shortage_outcome outcome = {.has_struck = result == 0 && !handles_errors};
-    for (long attempt = 1; outcome.has_struck; attempt += 1 + attempt / density) {
+    for (long attempt = 1; outcome.has_struck;
+         attempt += attempt < all ? 1 : 1 + attempt / density) {
         int file = begin_report();
         outcome = shortage_run((struct shortage){attempt, lasts}, run_job, &trial);
         char report[1024] = "";
@@ -97,16 +99,17 @@ static void fail_in_turn(struct trial trial, bool lasts, long density)
 /* Each case gets two of the settings. */
 START_TEST(some_attempts_fail)
 {
-    fail_in_turn((struct trial){&mpi_cases[_i], settings}, _i % 2, SPARSE);
-    fail_in_turn((struct trial){&mpi_cases[_i], &settings[1 + _i % (SETTINGS - 1)]}, _i % 3 == 0,
+    fail_in_turn((struct trial){&mpi_cases[_i], settings}, _i % 2, 0, SPARSE);
+    fail_in_turn((struct trial){&mpi_cases[_i], &settings[1 + _i % (SETTINGS - 1)]}, _i % 3 == 0, 0,
                  SPARSE);
 }
 END_TEST
 
-START_TEST(nearly_all_attempts_fail)
+/* No two passes take the same steps. */
+START_TEST(many_attempts_fail)
 {
     for (int i = 0; i < 2 * SETTINGS; i++)
-        fail_in_turn((struct trial){&mpi_cases[_i], &settings[i / 2]}, i % 2, 100);
+        fail_in_turn((struct trial){&mpi_cases[_i], &settings[i / 2]}, i % 2, 150 + i, 10);
 }
 END_TEST
 
@@ -118,7 +121,7 @@ Suite *test_suite(void)
         if (mpi_cases[i].is_slow)
             continue;
         tcase_add_loop_test(add_case(suite, name), some_attempts_fail, i, i + 1);
-        tcase_add_loop_test(add_slow_case(suite, name), nearly_all_attempts_fail, i, i + 1);
+        tcase_add_loop_test(add_slow_case(suite, name), many_attempts_fail, i, i + 1);
     }
     return suite;
 }
