@@ -72,7 +72,7 @@ static int collect(struct mpi_comm *comm, struct view own, struct post *post)
 static int hand_out(struct mpi_comm *comm, const struct post *post, struct note **received,
                     size_t *count)
 {
-    int64_t bytes;
+    int64_t bytes = 0;
     TRY(run(comm, COLL_SCATTER, view_of_bytes(&bytes, sizeof bytes), post->bytes, NULL));
     *count = (size_t)bytes / sizeof **received;
     if (!(*received = calloc(*count + 1, sizeof **received)))
