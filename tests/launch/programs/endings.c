@@ -3,6 +3,7 @@
 #include <err.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <unistd.h>
 
 #include "scenario.h"
@@ -166,11 +167,31 @@ static void note_interrupt(int number)
     is_interrupted = number;
 }
 
+static bool first_thread_sleeps(void)
+{
+    char status[256] = "";
+    FILE *file = fopen("/proc/self/status", "re");
+    if (!file || fread(status, 1, sizeof status - 1, file) == 0)
+        err(EXIT_FAILURE, "/proc/self/status");
+    fclose(file);
+    return strstr(status, "State:\tS");
+}
+
+/* ThreadSanitizer can lose a signal that comes while a thread prepares for its first sleep. So
+ * each rank has had one, and the job's first thread is asleep in its wait for them. */
+static void get_ready_for_a_signal(void)
+{
+    usleep(1);
+    take_turns();
+    while (rank == 0 && !first_thread_sleeps())
+        usleep(1000);
+}
+
 /* A child stands in for the terminal. */
 static void catch_interrupt(void)
 {
     signal(SIGINT, note_interrupt);
-    take_turns();
+    get_ready_for_a_signal();
     if (rank == 0 && fork() == 0)
         _exit(kill(getppid(), SIGINT));
     while (!is_interrupted)
@@ -181,6 +202,7 @@ static void catch_interrupt(void)
 /* Rank 0 hangs after a poll, until a child stops the job or, if asked, its explorer. */
 static void hang(void)
 {
+    get_ready_for_a_signal();
     if (rank != 0)
         return;
     pid_t target = arguments[2] ? getppid() : 0;
