@@ -4,12 +4,13 @@
 
 enum muster_state { GATHERING, DECIDED, BROKEN_UP };
 
-/* One rank's part, on its stack. The team's `ballot_lock` guards the links. */
+/* One rank's part, on its stack. The team's `ballot_lock` guards the links and the count. */
 struct attendance {
     struct operation operation;
     const struct muster_call *call;
     struct list link; /* in the team's `musters`, for the first to come */
     struct list ring; /* of all that have come, with no head */
+    int arrivals;     /* how many those are, for the first to come */
     int deaths_seen;
     flag state; /* publishes the result; once it is raised, no other rank looks at this again */
     struct team_result result;
@@ -28,17 +29,17 @@ static struct attendance *next_in_ring(const struct attendance *attendance)
     return container_of(attendance->ring.next, struct attendance, ring);
 }
 
-/* How many have come, or 0 if another thread of the newcomer's rank is among them. */
-static int count_strangers(const struct attendance *first, const struct attendance *newcomer)
+/* Whether another thread of the newcomer's rank has come. Looking takes long, so few ranks do. */
+static bool has_namesake(const struct attendance *first, const struct attendance *newcomer)
 {
-    int count = 0;
+    if (!newcomer->operation.comm->rank->threaded)
+        return false;
     const struct attendance *each = first;
     do {
         if (each->operation.comm == newcomer->operation.comm)
-            return 0;
-        count++;
+            return true;
     } while ((each = next_in_ring(each)) != first);
-    return count;
+    return false;
 }
 
 static void dismiss(struct attendance *attendance, enum muster_state state,
@@ -88,10 +89,9 @@ static void join(struct attendance *own)
 {
     struct team *team = own->operation.comm->team;
     struct attendance *first = own;
-    int others = 0;
     list_for_each (link, &team->musters) {
         struct attendance *host = container_of(link, struct attendance, link);
-        if (calls_agree(host->call, own->call) && (others = count_strangers(host, own))) {
+        if (calls_agree(host->call, own->call) && !has_namesake(host, own)) {
             first = host;
             break;
         }
@@ -103,7 +103,7 @@ static void join(struct attendance *own)
 
     if (is_hopeless(own))
         dismiss_all(own, BROKEN_UP, (struct team_result){0});
-    else if (others + 1 == own->call->quorum)
+    else if (++first->arrivals == own->call->quorum)
         dismiss_all(own, DECIDED, own->call->decide(team->job, own->call, first->call));
 }
 
