@@ -54,11 +54,12 @@ static void *thread_main(void *arg)
     while ((gate = atomic_load(&launch->gate)) == GATE_SHUT)
         if (!backoff_yield(&backoff))
             futex_wait(&launch->gate, GATE_SHUT, FUTEX_BITSET_MATCH_ANY);
+    if (gate == GATE_ABANDONED)
+        return NULL;
     if (job->patience == PATIENCE_YIELD && !job->bridge) /* those are placed already */
         seating_take(&thread->rank->presence, thread->rank->id, job->size, job->processors);
     backoff_note_running();
-    if (gate == GATE_OPEN)
-        run_rank(thread);
+    run_rank(thread);
     return NULL;
 }
 
