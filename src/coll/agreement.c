@@ -104,8 +104,7 @@ static struct deed deed_of(const struct team *team, int member, uint64_t round)
     bool is_gone = atomic_load(&team->members[member].gone);
     const struct signature *signature = signature_of(ring, member, round);
     if (signature)
-        return (struct deed){signature, "",
-                             source_of(ring->members[member].stages[ring_position(round)].site)};
+        return (struct deed){signature, "", source_of(*ring_site(ring, member, round))};
     struct call departure = is_gone ? team->comms[member].departure : (struct call){"", NULL};
     return (struct deed){NULL, departure.name, source_of(departure.site)};
 }
@@ -229,7 +228,7 @@ int audit_team(struct team *team)
 
     /* Earlier laps were audited when their last member retired them. */
     uint64_t last = ring_posted_by_all(ring, team->size);
-    for (uint64_t round = last - (last - 1) % RING_LAP; last && round <= last; round++) {
+    for (uint64_t round = last - place_in_lap(last); last && round <= last; round++) {
         int error = audit_round(team, round);
         if (error)
             return error;

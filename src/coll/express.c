@@ -113,7 +113,7 @@ static ALWAYS_INLINE bool post(const struct trip *trip)
         slot->staged = stage->data;
     }
     slot->signature = trip->signature;
-    stage->site = comm->rank->call.site;
+    *ring_site(comm->ring, comm->index, trip->round) = comm->rank->call.site;
     flag_start_raising(&slot->stamp, stamp_begun(trip->round));
     comm->started = comm->posted = trip->round;
     prepare_next_stage(comm, trip->outgoing); /* even if it staged nothing: roots take turns */

@@ -2,26 +2,24 @@
 
 #include "coll/agreement.h"
 
-void lap_retire(struct convene_comm *comm, uint64_t round)
+void lap_retire(struct convene_comm *comm, uint64_t last_round)
 {
     struct team *team = comm->team;
-    size_t half = ring_half(round);
-    unsigned lap_bits = ((1U << RING_LAP) - 1) << half * RING_LAP;
-    unsigned unverified = comm->unverified & lap_bits;
-    comm->unverified &= ~lap_bits;
-    comm->retired[half] = 0;
+    struct lap *lap = ring_lap(comm->ring, last_round);
+    unsigned unverified = comm->laps[lap_index(last_round)].unverified;
+    comm->laps[lap_index(last_round)] = (struct lap_progress){0};
 
     /* Partner: itself. The last member acquires every other's reads of this lap's slots. */
-    if (atomic_fetch_add(&comm->ring->halves[half].retired, 1) != comm->size - 1)
+    if (atomic_fetch_add(&lap->members_finished, 1) != comm->size - 1)
         return;
-    uint64_t first_round = round - ring_position(round);
+    uint64_t first_round = last_round + 1 - RING_LAP;
     for (; unverified; unverified &= unverified - 1) {
         int error = audit_round(team, first_round + (unsigned)__builtin_ctz(unverified));
         if (error)
             team_interrupt(team, error);
     }
     /* Published by the flag that follows. */
-    atomic_store_explicit(&comm->ring->halves[half].retired, 0, memory_order_relaxed);
-    flag_raise(&comm->ring->halves[half].laps, (round - 1) / RING_SLOTS + 1);
+    atomic_store_explicit(&lap->members_finished, 0, memory_order_relaxed);
+    flag_raise(&lap->retired, last_round);
     team_wake(team);
 }

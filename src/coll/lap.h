@@ -8,12 +8,12 @@
 /* About as long as a cache line takes to come from a distant core and go back. */
 enum { EAGER_LOOKS = 512 };
 
-/* For the lap of a `round`, all of which this rank has left. */
-COLD void lap_retire(struct convene_comm *comm, uint64_t round);
+/* For the lap that ends with `last_round`, all of which this rank has left. */
+COLD void lap_retire(struct convene_comm *comm, uint64_t last_round);
 
 static inline struct stage *stage_of(const struct convene_comm *comm, uint64_t round)
 {
-    return &comm->ring->members[comm->index].stages[ring_position(round)];
+    return &comm->ring->stages[comm->index][round % RING_STAGES];
 }
 
 /* Whether it is the round's turn, and the team is open and has room for it. */
@@ -50,27 +50,26 @@ static inline void prepare_next_stage(const struct convene_comm *comm, size_t by
  * only be waiting. Nobody needs a lap retired before this rank has posted in the next. */
 static inline void lap_note_posted(struct convene_comm *comm, uint64_t round)
 {
-    size_t other_half = !ring_half(round);
     prepare_next_slot(comm);
-    if ((round - 1) % RING_LAP == 0 && comm->retired[other_half] == RING_LAP)
+    if (place_in_lap(round) == 0 && comm->laps[lap_index(round - 1)].left == RING_LAP)
         lap_retire(comm, round - 1);
-    else if ((round - 1) % RING_LAP == RING_LAP / 2)
-        __builtin_prefetch(&comm->ring->halves[other_half]);
+    else if (place_in_lap(round) == RING_LAP / 2)
+        __builtin_prefetch(&ring_lap(comm->ring, round + RING_LAP)->retired);
 }
 
 /* The rank leaves the round without having compared every slot. */
 static inline void lap_note_unverified(struct convene_comm *comm, uint64_t round)
 {
-    comm->unverified |= 1U << ring_position(round);
+    comm->laps[lap_index(round)].unverified |= (uint16_t)(1U << place_in_lap(round));
 }
 
 static inline void lap_note_left(struct convene_comm *comm, uint64_t round)
 {
     if (!comm->team->counted) /* again, since a peer that is ahead polls it */
         prepare_next_slot(comm);
-    if (++comm->retired[ring_half(round)] == RING_LAP &&
+    if (++comm->laps[lap_index(round)].left == RING_LAP &&
         comm->posted > round_up(round, RING_LAP)) /* otherwise left to lap_note_posted() */
-        lap_retire(comm, round);
+        lap_retire(comm, round_up(round, RING_LAP));
 }
 
 #endif

@@ -88,7 +88,20 @@ static void fill_slot(struct collective *collective, struct slot *slot, struct s
         collective->engine->stage(collective, slot->data);
     }
     signature_assign(&slot->signature, &collective->signature);
-    stage->site = collective->operation.origin.site;
+}
+
+/* False if the round needs its stage, and others may still be reading that. */
+static bool take_stage(const struct collective *collective, struct stage *stage)
+{
+    size_t bytes = collective->staged_bytes;
+    if (bytes <= SLOT_DATA_BYTES && !stage_must_resize(stage, bytes) &&
+        likely(!(collective->signature.traits & TRAIT_REFUSED)))
+        return true;
+    const struct convene_comm *comm = comm_of(collective);
+    if (comm->ring->length > RING_STAGES && !stage_is_free(comm->ring, stage))
+        return false;
+    stage->round = collective->round;
+    return true;
 }
 
 /* Posts the round if it is its turn and the ring has room. */
@@ -96,11 +109,13 @@ static bool try_post(struct collective *collective)
 {
     struct convene_comm *comm = collective->operation.comm;
     uint64_t round = collective->round;
-    if (unlikely(!comm->ring || !may_post(comm, round)))
+    if (unlikely(!comm->ring || !may_post(comm, round) ||
+                 !take_stage(collective, stage_of(comm, round))))
         return false;
 
     struct slot *slot = slot_of(collective, comm->index);
     fill_slot(collective, slot, stage_of(comm, round));
+    *ring_site(comm->ring, comm->index, round) = collective->operation.origin.site;
     flag_raise(&slot->stamp, stamp_begun(round));
     comm->posted = round;
     collective->phase = ROUND_POSTED;

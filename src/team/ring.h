@@ -1,16 +1,18 @@
 /* The slots through which a team's ranks meet in collectives.
  *
  * Each member has a ring of slots, one a round, which only it writes. A slot is one cache line
- * with the call's signature and either a little data or pointers to more. The ring is reused half
- * at a time: a lap of RING_LAP rounds opens once every member has finished the lap before last. So
- * no slot is rewritten while anybody may read it, however far ranks that leave early run ahead. */
+ * with the call's signature and either a little data or pointers to more. The ring is reused a lap
+ * of RING_LAP rounds at a time: a lap is retired once every member has finished it, and only then
+ * do its slots and stages take new rounds. So nothing is rewritten while anybody may read it,
+ * however far ranks that leave early run ahead. */
 #ifndef CONVENE_TEAM_RING_H
 #define CONVENE_TEAM_RING_H
 
 #include "team/team.h"
 
-/* Long laps are cheaper, but a rank with every stage full is to stay under 64 KiB. */
-enum { RING_LAP = 14, RING_SLOTS = 2 * RING_LAP, SLOT_DATA_BYTES = 32 };
+/* Long laps are cheaper, but a rank with every stage full is to stay under 64 KiB. So a long ring
+ * has no more stages than a short one, and only rounds that fit in a slot can fill it. */
+enum { RING_LAP = 12, RING_STAGES = SHORT_RING_LAPS * RING_LAP, SLOT_DATA_BYTES = 32 };
 
 /* What all ranks must agree on. */
 struct signature {
@@ -81,14 +83,14 @@ struct meeting {
     _Atomic uint64_t reported; /* in any team: the latest round here that failed on some rank */
 };
 
-/* Room for data that does not fit in a slot. Only the slot's rank touches this, but for reports. */
+/* Room for data that does not fit in a slot. Only the slot's rank touches this. */
 struct stage {
     char *data;
     size_t capacity;
-    const void *site; /* of the call that posted the slot, and published with it */
+    uint64_t round; /* the latest to use it; express lanes, whose rings are short, do not say */
 };
 
-/* A rank keeps at most this much for each slot, beyond the round that needed more. */
+/* A rank keeps at most this much for each stage, beyond the round that needed more. */
 enum { STAGE_BYTES = 2048 };
 
 /* Before a slot is filled with that much data. */
@@ -98,43 +100,63 @@ static inline bool stage_must_resize(const struct stage *stage, size_t bytes)
            (stage->capacity > STAGE_BYTES && bytes <= STAGE_BYTES);
 }
 
-struct ring {
-    struct meeting meetings[RING_SLOTS];
+struct lap {
+    struct meeting meetings[RING_LAP];
+    _Alignas(CACHE_LINE) _Atomic int members_finished;
+    flag retired; /* the last round of the latest lap here that every member has finished */
     struct {
-        _Alignas(CACHE_LINE) _Atomic int retired; /* members that have finished its latest lap */
-        flag laps;                                /* that every member has finished */
-    } halves[2];
-    struct {
-        struct slot slots[RING_SLOTS];
-        struct stage stages[RING_SLOTS];
+        struct slot slots[RING_LAP];
+        const void *sites[RING_LAP]; /* of the call that posted each slot, and published with it */
     } members[];
 };
 
-static inline size_t ring_position(uint64_t round)
+struct ring {
+    struct lap *laps[LONG_RING_LAPS];                        /* a short ring repeats its own */
+    uint64_t length;                                         /* in rounds */
+    _Alignas(CACHE_LINE) struct stage stages[][RING_STAGES]; /* by member */
+};
+
+static inline size_t lap_index(uint64_t round)
 {
-    return (round - 1) % RING_SLOTS;
+    return (round - 1) / RING_LAP % LONG_RING_LAPS;
 }
 
-static inline size_t ring_half(uint64_t round)
+static inline size_t place_in_lap(uint64_t round)
 {
-    return ring_position(round) / RING_LAP;
+    return (round - 1) % RING_LAP;
 }
 
-static inline struct slot *ring_slot(struct ring *ring, int member, uint64_t round)
+static inline struct lap *ring_lap(const struct ring *ring, uint64_t round)
 {
-    return &ring->members[member].slots[ring_position(round)];
+    return ring->laps[lap_index(round)];
 }
 
-static inline struct meeting *ring_meeting(struct ring *ring, uint64_t round)
+static inline struct slot *ring_slot(const struct ring *ring, int member, uint64_t round)
 {
-    return &ring->meetings[ring_position(round)];
+    return &ring_lap(ring, round)->members[member].slots[place_in_lap(round)];
+}
+
+static inline const void **ring_site(const struct ring *ring, int member, uint64_t round)
+{
+    return &ring_lap(ring, round)->members[member].sites[place_in_lap(round)];
+}
+
+static inline struct meeting *ring_meeting(const struct ring *ring, uint64_t round)
+{
+    return &ring_lap(ring, round)->meetings[place_in_lap(round)];
 }
 
 /* Whether a member that has posted the round before may write this one's slot. */
 static inline bool ring_has_room(const struct ring *ring, uint64_t round)
 {
-    return (round - 1) % RING_LAP != 0 ||
-           flag_reached(&ring->halves[ring_half(round)].laps, (round - 1) / RING_SLOTS);
+    return place_in_lap(round) != 0 ||
+           flag_read(&ring_lap(ring, round)->retired) + ring->length >= round;
+}
+
+/* In a short ring, that follows from room for the slot. */
+static inline bool stage_is_free(const struct ring *ring, const struct stage *stage)
+{
+    return flag_reached(&ring_lap(ring, stage->round)->retired, stage->round);
 }
 
 /* The team's ring, made if need be. NULL without memory. */

@@ -31,28 +31,34 @@ struct copy {
     _Alignas(max_align_t) char data[];
 };
 
+/* A rank's way through one lap of the ring; see team/ring.h. */
+enum { SHORT_RING_LAPS = 2, LONG_RING_LAPS = 8 };
+struct lap_progress {
+    uint16_t left;       /* rounds */
+    uint16_t unverified; /* a bit for each round that it left without seeing every rank */
+};
+
 /* Only its rank touches it. */
 struct convene_comm {
     _Alignas(CACHE_LINE) struct team *team;
     struct rank *rank;
-    int index;           /* its number in the team */
-    int size;            /* of the team */
-    struct range peers;  /* the whole team or, in an intercommunicator, the other group */
-    uint64_t started;    /* rounds */
-    uint64_t posted;     /* rounds; behind `started` while the ring is full */
-    struct ring *ring;   /* the team's, once this rank has seen it */
-    bool has_express;    /* see coll/express.c */
-    int retired[2];      /* rounds finished in each half of the ring */
-    unsigned unverified; /* a bit for each slot whose round it left without seeing every rank */
-    int references;      /* the handle, and each operation that is pending on it */
-    int lane;            /* of the native API's messages: 0, except within an algorithm */
-    unsigned broadcasts; /* corrected ones begun */
-    int acknowledged;    /* deaths; see team/faults.h */
-    uint64_t votes;      /* cast; see coll/ballot.h */
-    bool freed;          /* the handle is gone */
-    struct list link;    /* in rank->comms */
-    struct list pending; /* nonblocking collectives, oldest first */
-    struct task task;    /* advances them */
+    int index;          /* its number in the team */
+    int size;           /* of the team */
+    struct range peers; /* the whole team or, in an intercommunicator, the other group */
+    uint64_t started;   /* rounds */
+    uint64_t posted;    /* rounds; behind `started` while the ring is full */
+    struct ring *ring;  /* the team's, once this rank has seen it */
+    bool has_express;   /* see coll/express.c */
+    struct lap_progress laps[LONG_RING_LAPS];
+    int references;              /* the handle, and each operation that is pending on it */
+    int lane;                    /* of the native API's messages: 0, except within an algorithm */
+    unsigned broadcasts;         /* corrected ones begun */
+    int acknowledged;            /* deaths; see team/faults.h */
+    uint64_t votes;              /* cast; see coll/ballot.h */
+    bool freed;                  /* the handle is gone */
+    struct list link;            /* in rank->comms */
+    struct list pending;         /* nonblocking collectives, oldest first */
+    struct task task;            /* advances them */
     struct convene_comm *parent; /* for convene_parent(); its team is kept allocated */
     struct copy *copies;         /* what convene_borrow() has made, newest first */
     struct call origin;          /* that made it */

@@ -1,16 +1,22 @@
 /* The slot ring and the round protocol of src/coll/round.c, with the closing of a team from
- * src/team/closure.c. Names are the code's. COUNTED picks the protocol of a counted team.
+ * src/team/closure.c. Names are the code's. COUNTED picks the protocol of a counted team, and LAPS
+ * above 2 a long ring.
  *
  * Ranks make blocking calls of any mix of three kinds, and may depart or stall after any.
  * With INTERRUPT, another thread interrupts the team at any moment. The claims:
- *   - a slot still holds its round whenever it is read (no early reuse);
+ *   - a slot or stage still holds its round whenever it is read (no early reuse);
  *   - a rank is inside a shared round whenever its buffers are touched, and leaves with all done;
  *   - no rank sleeps on once its wait is over (no lost wake-up), and there is no deadlock.
  * bell.pml shows that a last look and a sleep act as one step, so here they are one. */
 
-#define SLOTS (2 * LAP)
+#ifndef LAPS
+#define LAPS 2
+#endif
+#define SLOTS (LAPS * LAP)
+#define STAGES (2 * LAP)
 #define POSITION ((round - 1) % SLOTS)
-#define HALF (POSITION / LAP)
+#define LAP_OF(round) (((round) + SLOTS - 1) / LAP % LAPS)
+#define STAGE(member) stage[(member) * STAGES + round % STAGES]
 #define SLOT(member) slot[(member) * SLOTS + POSITION]
 #define MEETING meeting[POSITION]
 #define BEGUN (2 * round)
@@ -25,12 +31,13 @@
 /* A staged broadcast that ranks leave early, a staged call that needs all, and a shared call. */
 mtype = {EARLY, STAGED, SHARED};
 
-typedef Slot { byte data, stamp };
+typedef Slot { byte data, stamp; bool is_staged };
 typedef Meeting { byte arrived, shares_claimed, shares_finished, stamp };
 
 Slot slot[RANKS * SLOTS];
 Meeting meeting[SLOTS];
-byte half_retired[2], laps[2];
+byte stage[RANKS * STAGES]; /* the round that it holds, as its rank also notes */
+byte members_finished[LAPS], retired[LAPS];
 byte last_round = TEAM_OPEN;
 bool closure_lock;
 byte sleeping; /* a bit for each rank */
@@ -66,7 +73,13 @@ bool stalled; /* a rank makes no more calls, so no later wake-up of its own hide
 #ifdef NO_ROOM_CHECK
 #define HAS_ROOM true
 #else
-#define HAS_ROOM ((round - 1) % LAP != 0 || laps[HALF] >= (round - 1) / SLOTS)
+#define HAS_ROOM ((round - 1) % LAP != 0 || retired[LAP_OF(round)] + SLOTS >= round)
+#endif
+
+#ifdef NO_STAGE_CHECK
+#define STAGE_IS_FREE true
+#else
+#define STAGE_IS_FREE (retired[LAP_OF(STAGE(_pid))] >= STAGE(_pid))
 #endif
 
 /* The first rank to post a round chooses its kind for all. */
@@ -96,25 +109,42 @@ inline lap_note_posted()
     :: round > 1 && (round - 1) % LAP == 0 ->
         if
 #ifdef FIRST_OPENS_LAP
-        :: atomic { half_retired[1 - HALF] == 0 -> half_retired[1 - HALF]++ }
+        :: atomic { members_finished[LAP_OF(round - 1)] == 0 -> members_finished[LAP_OF(round - 1)]++ }
 #else
-        :: atomic { half_retired[1 - HALF] == RANKS - 1 -> half_retired[1 - HALF]++ }
+        :: atomic { members_finished[LAP_OF(round - 1)] == RANKS - 1 -> members_finished[LAP_OF(round - 1)]++ }
 #endif
-            half_retired[1 - HALF] = 0;
-            laps[1 - HALF] = (round - 2) / SLOTS + 1;
+            members_finished[LAP_OF(round - 1)] = 0;
+            retired[LAP_OF(round - 1)] = round - 1;
 #ifndef NO_WAKE_FOR_LAP
             team_wake()
 #endif
-        :: atomic { else -> half_retired[1 - HALF]++ }
+        :: atomic { else -> members_finished[LAP_OF(round - 1)]++ }
         fi
     :: else
     fi
+}
+
+/* In a short ring a stage comes with its slot. In a long one, a root may need its stage or not. */
+inline take_stage()
+{
+#if LAPS > 2
+    if
+    :: own_kind == EARLY && _pid == ROOT ->
+        AWAIT(STAGE_IS_FREE);
+        STAGE(_pid) = round;
+        SLOT(_pid).is_staged = true
+    :: SLOT(_pid).is_staged = false
+    fi
+#else
+    skip
+#endif
 }
 
 inline try_post()
 {
     AWAIT(round <= last_round && HAS_ROOM);
     choose_kind();
+    take_stage();
 #ifdef STAMP_BEFORE_DATA
     SLOT(_pid).stamp = BEGUN;
     SLOT(_pid).data = round;
@@ -153,7 +183,7 @@ inline work()
 inline step_leaving_early()
 {
     AWAIT(SLOT(ROOT).stamp >= BEGUN);
-    assert(SLOT(ROOT).data == round)
+    assert(SLOT(ROOT).data == round && (!SLOT(ROOT).is_staged || STAGE(ROOT) == round))
 }
 
 inline step_reading_all()

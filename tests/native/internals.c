@@ -10,15 +10,17 @@
 #include "os/cpus.h"
 #include "team/ring.h"
 
+enum { RING_ROUNDS = LONG_RING_LAPS * RING_LAP };
+
 static const int counter_bits[] = {15, 16, 31, 32};
 
-/* Leaves an unused team as it would be after `rounds` rounds, a multiple of RING_SLOTS. */
+/* Leaves an unused team as it would be after `rounds` rounds, a multiple of RING_ROUNDS. */
 static void age_team(struct team *team, uint64_t rounds)
 {
     struct ring *ring = ring_of(team);
     EXPECT(ring != NULL);
-    for (int half = 0; half < 2; half++)
-        flag_raise(&ring->halves[half].laps, rounds / RING_SLOTS);
+    for (uint64_t last = rounds - RING_ROUNDS + RING_LAP; last <= rounds; last += RING_LAP)
+        flag_raise(&ring_lap(ring, last)->retired, last);
     for (int member = 0; member < team->size; member++)
         team->comms[member].started = team->comms[member].posted = rounds;
 }
@@ -29,9 +31,9 @@ RANKS_TEST(rounds_count_past_a_power_of_two, 3)
     EXPECT_OK(convene_dup(comm, &aged));
     EXPECT_OK(convene_barrier(comm));
     if (rank == 0)
-        age_team(aged->team, ((UINT64_C(1) << counter_bits[_i]) / RING_SLOTS - 1) * RING_SLOTS);
+        age_team(aged->team, ((UINT64_C(1) << counter_bits[_i]) / RING_ROUNDS) * RING_ROUNDS);
     EXPECT_OK(convene_barrier(comm));
-    for (int i = 0; i < 3 * RING_SLOTS; i++)
+    for (int i = 0; i < 2 * RING_ROUNDS; i++)
         EXPECT_OK(trial_run(aged, plain_scenario((enum kind)(i % KINDS), i % 2 ? 1 : 5000)));
 }
 

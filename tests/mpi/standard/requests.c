@@ -51,6 +51,31 @@ MPI_CASE(each_request_of_a_set_completes_once, 1)
     }
 }
 
+/* On so many ranks convene's ring is a long one, with more slots than stages. */
+MPI_CASE(a_root_that_runs_far_ahead_overwrites_nothing, 9)
+{
+    enum { CALLS = 300, LONGEST = 200 };
+    int(*blocks)[LONGEST] = allocate(CALLS, sizeof *blocks), counts[CALLS];
+    MPI_Request requests[CALLS];
+    uint64_t seed = 1;
+    if (rank > 0)
+        MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    for (int call = 0; call < CALLS; call++) {
+        counts[call] = random_below(&seed, 4) ? 1 : 1 + random_below(&seed, LONGEST);
+        for (int i = 0; rank == 0 && i < LONGEST; i++)
+            blocks[call][i] = call * LONGEST + i;
+        MPI_Ibcast(blocks[call], counts[call], MPI_INT, 0, WORLD, &requests[call]);
+    }
+    for (int other = 1; rank == 0 && other < size; other++)
+        MPI_Send(NULL, 0, MPI_INT, other, 0, WORLD);
+    for (int call = 0; call < CALLS; call++) {
+        MPI_Wait(&requests[call], MPI_STATUS_IGNORE);
+        for (int i = 0; i < counts[call]; i++)
+            EXPECT_EQUAL(blocks[call][i], call * LONGEST + i);
+    }
+    free(blocks);
+}
+
 MPI_CASE(a_truncated_receive_shows_in_its_status, 1)
 {
     MPI_Comm comm;
