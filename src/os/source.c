@@ -13,6 +13,7 @@ const char *source_of(const void *site)
 #else
 
 #include <dlfcn.h>
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <limits.h>
 #include <pthread.h>
@@ -24,6 +25,8 @@ const char *source_of(const void *site)
 #include "os/compiler.h"
 
 #define FOR_EACH_FUNCTION(X)    \
+    X(dwarf_attr)               \
+    X(dwarf_formstring)         \
     X(dwarf_getsrc_die)         \
     X(dwarf_haspc)              \
     X(dwarf_lineno)             \
@@ -97,12 +100,15 @@ static Dwfl_Module *module_at(uintptr_t address)
 }
 
 /* Unit by unit, since Clang writes no table of address ranges. */
-static Dwarf_Line *line_at(Dwfl_Module *module, uintptr_t address)
+static Dwarf_Line *line_at(Dwfl_Module *module, uintptr_t address, const char **built_in)
 {
     Dwarf_Addr bias;
+    Dwarf_Attribute attribute;
     for (Dwarf_Die *unit = NULL; (unit = dw.dwfl_module_nextcu(module, unit, &bias));)
-        if (dw.dwarf_haspc(unit, address - bias) > 0)
+        if (dw.dwarf_haspc(unit, address - bias) > 0) {
+            *built_in = dw.dwarf_formstring(dw.dwarf_attr(unit, DW_AT_comp_dir, &attribute));
             return dw.dwarf_getsrc_die(unit, address - bias);
+        }
     return NULL;
 }
 
@@ -121,9 +127,14 @@ static int compare_texts(const void *left, const void *right)
 
 static const char *look_up(Dwfl_Module *module, uintptr_t address)
 {
-    Dwarf_Line *line = line_at(module, address);
+    const char *built_in = NULL;
+    Dwarf_Line *line = line_at(module, address, &built_in);
     const char *file = line ? dw.dwarf_linesrc(line, NULL, NULL) : NULL, *function;
-    char *text;
+    char *text, whole[PATH_MAX];
+    /* Clang leaves names relative to the folder that it ran in. */
+    if (file && *file != '/' && built_in && *built_in == '/' &&
+        snprintf(whole, sizeof whole, "%s/%s", built_in, file) < PATH_MAX)
+        file = whole;
     int number, length = -1;
     if (file && dw.dwarf_lineno(line, &number) == 0 && number > 0)
         length = asprintf(&text, " at %s:%d", from_working_directory(file), number);
