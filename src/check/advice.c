@@ -70,9 +70,8 @@ void knot_add(struct knot *knot, const struct operation *operation)
 
 static const char *fix_for(struct knot knot, bool is_cycle)
 {
-    if (knot.epochs)
-        return "give each MPI_Win_start its MPI_Win_post, and each MPI_Win_wait its "
-               "MPI_Win_complete; unlock before waiting for others, and take locks in one order.";
+    if (knot.fix)
+        return knot.fix;
     if (knot.with_itself)
         return "a rank waits for itself. Leave it out of its own loop over the ranks, or start one "
                "side first with isend or irecv.";
@@ -102,6 +101,6 @@ void advise_on_knot(FILE *text, struct knot knot, bool is_cycle)
         fputs("\n  This works only if a rank leaves the collective early. Any collective may wait "
               "for all ranks.",
               text);
-    if (knot.sends || knot.receives || knot.collectives || knot.epochs)
+    if (knot.sends || knot.receives || knot.collectives || knot.fix)
         fprintf(text, "\n  likely fix: %s", fix_for(knot, is_cycle));
 }

@@ -13,7 +13,7 @@ bool advise_on_near_miss(FILE *text, const struct operation *operation);
 struct knot {
     bool sends, held_back_sends, receives, collectives, leavable_collectives;
     bool with_itself; /* some rank sends to itself, or receives from itself */
-    bool epochs;      /* some rank waits for no operation, which only calls on windows do */
+    const char *fix;  /* from a rank that waits for no operation, or NULL */
 };
 
 void knot_add(struct knot *knot, const struct operation *operation);

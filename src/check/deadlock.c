@@ -113,7 +113,7 @@ static struct operation *chief_at(void *rank, size_t index)
 static size_t add_entries(struct rank *rank, struct rank_entry *entries)
 {
     const struct call *poll = vain_poll(rank);
-    struct operations chief = {chief_at, rank, 1};
+    struct operations chief = {chief_at, rank, .count = 1};
     size_t count = 0;
     if (poll)
         entries[count++] = entry_of(rank, "polling in ", *poll, chief);
@@ -200,8 +200,8 @@ static void print_advice(FILE *text, const struct job *job)
             return;
         if (operation && on_cycle < 0)
             knot_add(&knot, operation);
-        knot.epochs |= on_cycle < 0 && waits(&job->ranks[id]) && !doze_of(&job->ranks[id]) &&
-                       sleep_in(job->ranks[id].sleeps.next)->operations.count == 0;
+        if (on_cycle < 0 && !knot.fix && waits(&job->ranks[id]))
+            knot.fix = sleep_in(job->ranks[id].sleeps.next)->operations.fix;
     }
     advise_on_knot(text, knot, on_cycle >= 0);
 }

@@ -126,7 +126,7 @@ static inline void wait_until(bool (*is_over)(void *), void *subject, struct ope
     const struct convene_comm *comm = operation->comm;
     bool is_round = operation->kind->type == OPERATION_COLLECTIVE;
     rank_wait_for(comm->rank, (struct wait){is_over, subject, awaited_by(operation)},
-                  &(struct operations){itself, operation, 1},
+                  &(struct operations){itself, operation, .count = 1},
                   is_round ? (comm->team->context << 32) + comm->posted : OWN_EVENT);
 }
 
@@ -219,7 +219,8 @@ size_t operation_wait_any(struct rank *rank, size_t count,
                           struct operation *(*at)(void *set, size_t index), void *set)
 {
     struct schedule *schedule = rank->job->schedule;
-    struct choice choice = {{at, set, count}, schedule ? schedule_choose(schedule, count) : 0, 0};
+    struct choice choice = {
+        {at, set, .count = count}, schedule ? schedule_choose(schedule, count) : 0, 0};
     rank_wait_for(rank, (struct wait){any_is_done, &choice, AWAIT_ANYBODY}, &choice.among,
                   OWN_EVENT);
     return choice.chosen;

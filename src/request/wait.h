@@ -19,6 +19,7 @@ struct operations {
     struct operation *(*at)(void *set, size_t index);
     void *set;
     size_t count;
+    const char *fix; /* if there are none: what a report of deadlock should advise, or NULL */
 };
 
 /* Returns once the wait is over, advancing the rank's tasks meanwhile. Should it never be over, a
@@ -28,10 +29,14 @@ void rank_wait_for(struct rank *rank, struct wait wait, const struct operations 
                    uint64_t event);
 
 /* For what is not an operation. Should it never be over, an MPI job ends here. */
+static inline void rank_wait_advising(struct rank *rank, struct wait wait, const char *fix)
+{
+    rank_wait_for(rank, wait, &(struct operations){.fix = fix}, OWN_EVENT);
+}
+
 static inline void rank_wait(struct rank *rank, struct wait wait)
 {
-    static const struct operations none;
-    rank_wait_for(rank, wait, &none, OWN_EVENT);
+    rank_wait_advising(rank, wait, NULL);
 }
 
 /* Advances the rank's tasks once, and says whether any got anywhere. */

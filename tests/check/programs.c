@@ -21,7 +21,17 @@ PROGRAM(deadlock_in_a_request_of_two_halves, FAILS, "waiting in MPI_Wait", "MPI_
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-PROGRAM(deadlock_between_locks, FAILS, "ranks 0-2: waiting in MPI_Win_lock")
+PROGRAM(deadlock_in_detaching_a_buffer, FAILS, "waiting in MPI_Buffer_detach",
+        "so receive before it")
+{
+    enum { LARGE = 1 << 16, ROOM = LARGE + MPI_BSEND_OVERHEAD };
+    static char message[LARGE], rooms[RANKS][ROOM];
+    MPI_Buffer_attach(rooms[rank], ROOM);
+    MPI_Bsend(message, LARGE, MPI_CHAR, NEXT, 0, WORLD);
+    MPI_Buffer_detach(&(void *){NULL}, data);
+}
+
+PROGRAM(deadlock_between_locks, FAILS, "ranks 0-2: waiting in MPI_Win_lock", "locks in one order")
 {
     MPI_Win win;
     MPI_Win_create(data, sizeof *data, 1, MPI_INFO_NULL, WORLD, &win);

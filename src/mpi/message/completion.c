@@ -285,8 +285,8 @@ static ALWAYS_INLINE bool wait_for_next(struct request_set *set, const struct re
         return true;
     if (unlikely(report->has_fault))
         return false;
-    *troubled = operation_wait_among(operation,
-                                     &(struct operations){operation_at, set, (size_t)set->count});
+    *troubled = operation_wait_among(
+        operation, &(struct operations){operation_at, set, .count = (size_t)set->count});
     return !*troubled;
 }
 

@@ -153,7 +153,9 @@ static int flush_now(struct mpi_rank *self, struct send_buffer *buffer)
 {
     struct flush flush;
     begin_flush(self, buffer, &flush);
-    rank_wait(self->core, (struct wait){is_flushed, &flush.operation, AWAIT_ANYBODY});
+    rank_wait_advising(
+        self->core, (struct wait){is_flushed, &flush.operation, AWAIT_ANYBODY},
+        "this call waits until the buffered messages are received, so receive before it.");
     return MPI_SUCCESS;
 }
 

@@ -94,7 +94,9 @@ int window_await_post(struct window *window, int target)
 {
     struct awaited_post post = {window, target};
     int id = window_rank(window, target)->id;
-    rank_wait(window->comm->rank, (struct wait){has_posted_or_gone, &post, id});
+    rank_wait_advising(
+        window->comm->rank, (struct wait){has_posted_or_gone, &post, id},
+        "give each MPI_Win_start its MPI_Win_post, before the target waits for anything else.");
     bool is_posted = has_posted(&post);
     if (!is_posted || has_dead(window))
         return fail_epoch(window, is_posted ? -1 : target, "calling MPI_Win_post");
@@ -210,7 +212,9 @@ MPI_FUNCTION(Win_wait, (MPI_Win, win))
 {
     struct window *window;
     TRY(exposed_window_find(self, win, &window));
-    rank_wait(self->core, (struct wait){exposure_is_over, window, AWAIT_ANYBODY});
+    rank_wait_advising(
+        self->core, (struct wait){exposure_is_over, window, AWAIT_ANYBODY},
+        "give each MPI_Win_wait its MPI_Win_complete, on every rank in the group of MPI_Win_post.");
     return close_exposure(window);
 }
 

@@ -22,7 +22,8 @@ static int take_lock(struct window *window, int target, bool exclusive)
     struct lock_claim claim = {.rank = window->comm->rank, .exclusive = exclusive};
     if (likely(window_lock_claim(lock, &claim)))
         return MPI_SUCCESS;
-    rank_wait(claim.rank, (struct wait){is_answered_or_dead, &claim, AWAIT_NOBODY});
+    rank_wait_advising(claim.rank, (struct wait){is_answered_or_dead, &claim, AWAIT_NOBODY},
+                       "unlock before waiting for others, and take locks in one order.");
     if (unlikely(claimant_is_dead(&claim))) {
         window_lock_withdraw(lock, &claim);
         return from_core(fail_as_barred(window->comm));
