@@ -57,7 +57,9 @@ is out
 run 1 --traffic /dev/stdout "$scenes" relay
 says err "cannot write /dev/stdout: the program's own output goes to that file"
 echo old >t.html
-try 1 sh -c 'trap "" XFSZ; ulimit -f 16; exec "$@"' - "$tools/mpiexec" --trace t.html "$scenes" relay
+# Without the launcher, since qemu-user forgets at an exec which signals are ignored.
+try 1 sh -c 'trap "" XFSZ; ulimit -f 16; exec "$@"' - \
+    env CONVENE_RANKS=1 CONVENE_TRACE=t.html "$scenes" relay
 says err 't.html: File too large'
 is t.html old
 run 143 -n 2 --traffic /dev/full "$programs/endings" rank-1 interrupt
