@@ -19,7 +19,7 @@ set multiplot layout 3,1 title "Times faster than the fastest other MPI"
 do for [ranks in "2 8 64"] {
     sizes = ranks == 64 ? "8 1024 16384" : "8 1024 65536 1048576"
     set ylabel ranks . " ranks"
-    set yrange [0.25:ranks == 64 ? 64 : 8]
+    set yrange [0.5:ranks == 64 ? 64 : 16]
     plot 1 linecolor "black" notitle, for [i = 1:words(sizes)] "bench/results/ratios.tsv" skip 1 \
         using (place(strcol(2)) + 0.15 * (i - 2.5)) \
             : ($1 == ranks && ($3 == word(sizes, i) || $3 + i == 1) ? $5 / $4 : NaN) \
